@@ -1,0 +1,64 @@
+"""The `linkcheck` command. Each subcommand is a module, imported only when it is run."""
+
+import logging
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from linkcheck.errors import Exit, LinkcheckError
+from linkcheck.version import VERSION
+
+# The name, which is also that of its module here, and the line that `--help` shows. The module has a `command`.
+COMMANDS = {
+    "check": "Check lists of links.",
+    "demo": "Check a small sample site on this machine.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return import_module(f"linkcheck.cli.{cmd_name.replace('-', '_')}").command  # type: ignore[no-any-return]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="linkcheck")
+def group() -> None:
+    """Find out which of your links fail."""
+
+
+def main() -> NoReturn:
+    run_command(group, prog_name="linkcheck")
+
+
+def run_command(command: click.Command, **arguments: Any) -> NoReturn:
+    """A command returns its exit code. Whatever is foreseen to go wrong ends as one line."""
+    logging.lastResort.setFormatter(logging.Formatter("linkcheck: %(message)s"))  # type: ignore[union-attr]
+    try:
+        sys.exit(int(command.main(standalone_mode=False, **arguments) or 0))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(Exit.WRONG_CALL)
+    except click.ClickException as error:
+        _leave(" ".join(error.format_message().split()), Exit.WRONG_CALL)
+    except LinkcheckError as error:
+        _leave(error, error.exit_code)
+    except click.Abort:
+        _leave("interrupted", Exit.INCOMPLETE)
+
+
+def _leave(why: object, code: Exit) -> NoReturn:
+    from linkcheck.reports.terminal import complain
+
+    complain(why)
+    sys.exit(code)

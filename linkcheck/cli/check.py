@@ -1,0 +1,59 @@
+"""`linkcheck check`."""
+
+import os
+import re
+from typing import Any
+
+import click
+
+from linkcheck.cli.flags import Command, given, option_flags, output_flag
+from linkcheck.errors import Exit
+from linkcheck.options import Options
+from linkcheck.urls import rough_host
+
+# Endings of files that are also top-level domains.
+_FILE_ENDINGS = (".md", ".zip", ".py", ".sh", ".rs", ".ps", ".in", ".data", ".map", ".new", ".one", ".int")
+
+
+@click.command("check", cls=Command)
+@click.argument("lists", nargs=-1, metavar="LIST|URL|- ...")
+@output_flag
+@option_flags()
+def command(lists: tuple[str, ...], outputs: tuple[str, ...], **flags: Any) -> Exit:
+    """Check every link in the lists, and any link given by itself.
+
+    \b
+    linkcheck check urls.txt -o results.csv
+    linkcheck check https://example.com/a https://example.com/b
+
+    Exits with 0 if nothing is broken or invalid, 1 if something is, 2 for a wrong call, 3 if the run is incomplete.
+    """
+    from linkcheck.cli.job import run_job
+    from linkcheck.sources import Lists
+
+    options = read_arguments(lists, flags)
+    return run_job(options, Lists(options), outputs)
+
+
+def read_arguments(lists: tuple[str, ...], flags: dict[str, Any]) -> Options:
+    """Options in which each argument has become a list to read or a link to check."""
+    links = [argument for argument in lists if _is_link(argument)]
+    files = [argument for argument in lists if not _is_link(argument)]
+    return Options.build(given(flags | {"file": (*files, *flags["file"]), "urls": (*links, *flags["urls"])}))
+
+
+def _is_link(argument: str) -> bool:
+    """A mistyped file name must be an error, so a bare name is a host only if it plainly is one."""
+    if "://" in argument or argument.startswith(("mailto:", "tel:")):
+        return True
+    if os.path.lexists(argument) or argument == "-":
+        return False
+    host = rough_host(argument)
+    if re.fullmatch(r"www\..+\..+|localhost|\d+\.\d+\.\d+\.\d+|\[.*\]", host) or re.match(
+        r"[^/\\]+:\d+(/|$)", argument
+    ):
+        return True
+    import tldextract
+
+    known = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)(host)
+    return bool(known.suffix and known.domain) and not host.endswith(_FILE_ENDINGS)

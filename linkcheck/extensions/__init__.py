@@ -1,0 +1,1 @@
+"""What surrounds a crawl: its feeds, its log and its last words."""

@@ -1,0 +1,103 @@
+"""What goes into a run, and what comes out."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, NamedTuple, TypedDict
+
+from linkcheck.reasons import Finding, Reason, Verdict
+
+COLUMNS = (
+    "source",
+    "line",
+    "input",
+    "url",
+    "verdict",
+    "reason",
+    "message",
+    "status",
+    "final_url",
+    "redirects",
+    "warnings",
+    "suggestion",
+    "content_type",
+    "size",
+    "response_ms",
+    "checked_at",
+)
+_column_values = attrgetter(*COLUMNS)
+
+
+class Link(NamedTuple):
+    """One input of a list."""
+
+    source: str
+    line: int
+    input: str
+    extra: dict[str, Any] | None = None  # The list's other columns, under names that are not in COLUMNS.
+    # What to fetch, if not `input` itself. Of several, the worst result counts; none at all makes the row `skipped`.
+    targets: tuple[str, ...] | None = None
+
+
+class Hop(TypedDict):
+    """A reply that sent us elsewhere."""
+
+    url: str
+    status: int
+    kind: str  # permanent, temporary or meta_refresh
+
+
+def timestamp(seconds: float | None = None) -> str:
+    """UTC, in the one spelling that rows and the store use. It sorts as text."""
+    return _spell(int(time.time() if seconds is None else seconds))
+
+
+@lru_cache(maxsize=4)
+def _spell(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+@dataclass(slots=True, kw_only=True)
+class Result:
+    """The answer for one input. Passwords are masked in every field."""
+
+    source: str = ""
+    line: int = 0
+    input: str = ""
+    url: str | None = None
+    verdict: Verdict
+    reason: Reason
+    message: str
+    status: int | None = None
+    final_url: str | None = None
+    redirects: list[Hop] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    suggestion: str | None = None
+    content_type: str | None = None
+    size: int | None = None
+    response_ms: int | None = None
+    checked_at: str = field(default_factory=timestamp)
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    # The rest are not columns.
+    detail: str | None = field(default=None, repr=False)
+    run: int = field(default=0, repr=False, compare=False)
+    id: int = field(default=0, repr=False, compare=False)
+    replayed: bool = field(default=False, repr=False, compare=False)  # Read back from the store, not checked now.
+    page: Any = field(default=None, repr=False, compare=False)  # A verdicts.page.Page, until the text rules have run.
+
+    @classmethod
+    def of(cls, finding: Finding, **facts: Any) -> Result:
+        reason, message, detail = finding
+        return cls(verdict=reason.verdict, reason=reason, message=message, detail=detail, **facts)
+
+    def overrule(self, finding: Finding) -> None:
+        self.reason, self.message, self.detail = finding
+        self.verdict = self.reason.verdict
+
+    def row(self) -> dict[str, Any]:
+        """Our columns, then the list's own."""
+        return dict(zip(COLUMNS, _column_values(self), strict=True), **self.extra)

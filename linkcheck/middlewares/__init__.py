@@ -1,0 +1,1 @@
+"""Downloader middlewares. Each passes over a request that carries no Check."""

@@ -1,0 +1,72 @@
+"""Takes in a reply as libcurl delivers it, and stops the transfer once enough has come."""
+
+import time
+from typing import BinaryIO
+
+from linkcheck.net.fetch import PAGE_BYTES, SMALL_BYTES, Fetch
+from linkcheck.verdicts.evidence import HTML_TYPES, is_text, media_type, parse_headers
+
+SAMPLE_SECONDS = 3  # How long a body that is only sampled may keep us waiting.
+_BLANK_LINES = (b"\r\n", b"\n")
+
+
+class Receiver:
+    __slots__ = ("_fetch", "_file", "_headers", "_limit", "_sampling_since", "chunks", "cut", "lines", "size")
+
+    def __init__(self, fetch: Fetch, file: BinaryIO | None) -> None:
+        self.lines: list[bytes] = []
+        self.chunks: list[bytes] = []
+        self.size = 0
+        self.cut = False
+        self._fetch = fetch
+        self._file = file
+        self._limit: int | None = None
+        self._headers: dict[str, str] | None = None
+        self._sampling_since: float | None = None
+
+    def write(self, chunk: bytes) -> int | None:
+        if self._limit is None:
+            self._limit = self._choose_limit()
+        if self.size + len(chunk) > self._limit:
+            chunk, self.cut = chunk[: self._limit - self.size], True
+        self.size += len(chunk)
+        if self._file:
+            self._file.write(chunk)
+        else:
+            self.chunks.append(chunk)
+        return 0 if self.cut else None  # libcurl stops when told that nothing was written.
+
+    def head(self) -> list[bytes]:
+        """The last reply's own lines, without those of a 1xx reply before it."""
+        lines = self.lines
+        for at in range(len(lines) - 2, 0, -1):
+            if lines[at] in _BLANK_LINES and lines[at + 1].startswith(b"HTTP/"):
+                return lines[at + 1 :]
+        return lines
+
+    def headers(self) -> dict[str, str]:
+        if self._headers is None:
+            self._headers = {} if self._fetch.url.scheme == "ftp" else parse_headers(self.head()[1:])
+        return self._headers
+
+    def has_dawdled(self) -> bool:
+        """The status is in, and the sample of the body has had its time."""
+        if self._limit is None:
+            if not self.lines or self.lines[-1] not in _BLANK_LINES or self.head()[0].split()[1].startswith(b"1"):
+                return False
+            self._limit = self._choose_limit()
+        return self._sampling_since is not None and time.monotonic() - self._sampling_since > SAMPLE_SECONDS
+
+    def _choose_limit(self) -> int:
+        fetch, headers = self._fetch, self.headers()
+        if fetch.body_limit is not None:
+            return fetch.body_limit
+        media = media_type(headers.get("content-type", ""))
+        if fetch.text_limit is not None and is_text(media) and fetch.url.scheme != "ftp":
+            return fetch.text_limit
+        self._sampling_since = time.monotonic()
+        if fetch.url.scheme != "ftp" and (not media or media in HTML_TYPES):
+            return PAGE_BYTES
+        declared = headers.get("content-length", "")
+        is_large = declared.isascii() and declared.isdigit() and float(declared) > SMALL_BYTES
+        return 1024 if is_large else SMALL_BYTES

@@ -1,0 +1,92 @@
+"""A small guarded client for everything that is not a link check: lists, APIs and deliveries."""
+
+import asyncio
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, Self
+
+from linkcheck.net.addresses import AddressRules
+from linkcheck.net.fetch import Fetch
+from linkcheck.net.transport import Transport
+from linkcheck.options import Options
+from linkcheck.reasons import Finding, Reason
+from linkcheck.urls import parse_url
+from linkcheck.verdicts.evidence import FetchError, Reply
+from linkcheck.verdicts.redirects import MAX_REDIRECTS, resolve_target
+from linkcheck.verdicts.status import REDIRECT_KINDS
+
+MAX_REPLY_BYTES = 64_000_000
+
+
+class Client:
+    def __init__(self) -> None:
+        self._transport = Transport(idle_connections=8, resolver_threads=4)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def request(
+        self,
+        address: str,
+        rules: AddressRules,
+        *,
+        method: str = "GET",
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        timeout: float = 30,
+        limit: int = MAX_REPLY_BYTES,
+        user_agent: str = Options.user_agent,
+        **fetch_options: Any,
+    ) -> Reply:
+        """The reply, whatever its status; check `complete` before trusting its body. Raises FetchError if none came.
+
+        Only a GET follows redirects, and `headers` never go to another origin. `fetch_options` are fields of Fetch.
+        """
+        try:
+            url = parse_url(address)
+        except ValueError:
+            raise FetchError(Finding(Reason.NOT_A_LINK, "The address is not a valid web address.")) from None
+        common = (f"User-Agent: {user_agent}", "Expect:")
+        own = tuple(header_line(name, value) for name, value in (headers or {}).items())
+        fetch = Fetch(url, rules, timeout, common + own, method, body, body_limit=limit, **fetch_options)
+        for _ in range(MAX_REDIRECTS + 1):
+            reply = await self._transport.fetch(fetch)
+            if method != "GET" or reply.status not in REDIRECT_KINDS or "location" not in reply.headers:
+                return reply
+            to = resolve_target(fetch.url, reply.headers["location"])
+            if isinstance(to, Finding):
+                raise FetchError(to, connected=True)
+            sent = common + own if to.origin == url.origin else common
+            fetch = replace(
+                fetch, url=to, headers=sent, cookies=reply.cookies, came_from=reply.address or fetch.url.host
+            )
+        raise FetchError(Finding(Reason.REDIRECT_LOOP, "The address redirects without end."), connected=True)
+
+
+def request(address: str, rules: AddressRules, **arguments: Any) -> Reply:
+    """`Client.request` for code that may block. It works whether or not this thread runs an event loop."""
+
+    async def once() -> Reply:
+        async with Client() as client:
+            return await client.request(address, rules, **arguments)
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        # A loop of its own, not `asyncio.run`, which would unset a loop that Twisted has installed but not started.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            return runner.run(once())
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(request, address, rules, **arguments).result()
+
+
+def header_line(name: str, value: str) -> str:
+    """A header as libcurl takes it. A line break in it could start another header, so it becomes a space."""
+    return " ".join(f"{name}: {value}".replace("\0", "").splitlines())

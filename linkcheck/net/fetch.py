@@ -1,0 +1,32 @@
+"""One request, in the terms that the transport needs."""
+
+from dataclasses import dataclass
+
+from linkcheck.net.addresses import AddressRules
+from linkcheck.urls import Url
+
+PAGE_BYTES = 256_000  # Enough of a page to find its title, its heading and a refresh.
+SMALL_BYTES = 64_000  # A body this small is cheaper to read than a new connection is to make.
+
+
+@dataclass(slots=True)
+class Fetch:
+    url: Url  # Its user info is sent as credentials.
+    rules: AddressRules
+    timeout: float
+    headers: tuple[str, ...] = ()  # "Name: value"
+    method: str = "GET"
+    body: bytes | None = None
+    cookies: tuple[str, ...] = ()  # `Reply.cookies` of the hop before.
+    # The address that sent us here, or its host's name behind a proxy. A public one may not lead to a private one.
+    came_from: str | None = None
+    proxy: str | None = None  # None obeys the environment.
+    verify: bool = True
+    http1: bool = False
+    decompress: bool = True
+
+    # By default a body is sampled: up to PAGE_BYTES of a page, for a few seconds, and little of anything else.
+    text_limit: int | None = None  # Read a text body up to this size, for as long as the time-out allows.
+    body_limit: int | None = None  # The same for a body of any type.
+    spool: str | None = None  # Write the body to this file, not to `Reply.body`; needs `body_limit`.
+    silence: float | None = None  # Give up when nothing arrives for this long.

@@ -1,0 +1,93 @@
+"""Sets a libcurl handle up for a request."""
+
+import math
+import os
+import socket
+import ssl
+from functools import partial
+from typing import Any
+
+import pycurl
+
+from linkcheck.net.addresses import AddressRules
+from linkcheck.net.fetch import Fetch
+from linkcheck.net.route import Route
+
+
+def trust_store() -> str:
+    if named := os.environ.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile:
+        return named
+    import certifi
+
+    return certifi.where()
+
+
+def new_handle(ca_file: str) -> pycurl.Curl:
+    curl = pycurl.Curl()
+    curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS | pycurl.PROTO_FTP)
+    curl.setopt(pycurl.NOSIGNAL, True)
+    curl.setopt(pycurl.CAINFO, ca_file)
+    curl.unsetopt(pycurl.CAPATH)  # libcurl caches the trust store only without one.
+    curl.setopt(pycurl.PROXY, "")  # The router has read the environment already.
+    curl.setopt(pycurl.NOPROXY, "")
+    curl.setopt(pycurl.SUPPRESS_CONNECT_HEADERS, True)
+    curl.setopt(pycurl.PATH_AS_IS, True)
+    curl.setopt(pycurl.ACCEPT_ENCODING, "gzip, deflate, br")
+    curl.setopt(pycurl.COOKIEFILE, "")  # Turns the cookie engine on.
+    curl.setopt(pycurl.BUFFERSIZE, 65_536)
+    # Each request brings its addresses, and libcurl walks this cache whenever one ends.
+    curl.setopt(pycurl.DNS_CACHE_TIMEOUT, 2)
+    return curl
+
+
+def prepare(curl: pycurl.Curl, fetch: Fetch, route: Route, timeout: float) -> bool:
+    """Returns whether the handle can serve again: one that got a rare option is thrown away, not reset."""
+    url = fetch.url
+    curl.setopt(pycurl.URL, url.wire)
+    curl.setopt(pycurl.TIMEOUT_MS, math.ceil(timeout * 1000))
+    curl.setopt(pycurl.HTTPHEADER, [header.encode() for header in fetch.headers])
+    if route.addresses and not url.host_is_address:
+        listed = ",".join(f"[{address}]" if ":" in address else address for address in route.addresses)
+        curl.setopt(pycurl.RESOLVE, [f"+{url.host}:{url.port}:{listed}"])
+    for cookie in fetch.cookies:
+        curl.setopt(pycurl.COOKIELIST, cookie.encode("latin-1"))
+    rare = _rare_options(fetch, route)
+    for name, value in rare.items():
+        curl.setopt(name, value)
+    return not rare
+
+
+def _rare_options(fetch: Fetch, route: Route) -> dict[int, Any]:
+    options: dict[int, Any] = {}
+    if route.proxy:
+        options[pycurl.PROXY] = route.proxy
+    if route.guarded:
+        options[pycurl.OPENSOCKETFUNCTION] = partial(_open_if_public, fetch.rules)
+    if credentials := fetch.url.credentials:
+        options[pycurl.USERNAME], options[pycurl.PASSWORD] = (part.replace(b"\0", b"") for part in credentials)
+    if fetch.body is not None:
+        options[pycurl.POSTFIELDS] = fetch.body
+    if fetch.method == "HEAD":
+        options[pycurl.NOBODY] = True
+    elif fetch.method != "GET":
+        options[pycurl.CUSTOMREQUEST] = fetch.method
+    if not fetch.verify:
+        options |= {pycurl.SSL_VERIFYPEER: False, pycurl.SSL_VERIFYHOST: 0}
+    if fetch.http1:
+        options[pycurl.HTTP_VERSION] = pycurl.CURL_HTTP_VERSION_1_1
+    if not fetch.decompress:
+        options[pycurl.HTTP_CONTENT_DECODING] = False
+    if fetch.silence:
+        seconds = math.ceil(fetch.silence)
+        options |= {pycurl.CONNECTTIMEOUT: seconds, pycurl.LOW_SPEED_TIME: seconds, pycurl.LOW_SPEED_LIMIT: 1}
+    return options
+
+
+def _open_if_public(rules: AddressRules, _purpose: int, address: Any) -> socket.socket | int:
+    """The router has vetted the addresses it gave; this vets the one that libcurl really connects to."""
+    try:
+        if rules.is_public(address.addr[0]):
+            return socket.socket(address.family, address.socktype, address.protocol)
+    except OSError:
+        pass
+    return int(pycurl.SOCKET_BAD)

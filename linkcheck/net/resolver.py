@@ -1,0 +1,102 @@
+"""Names to addresses, through the system's resolver.
+
+libcurl could do this, but it reports "no such name" and "the resolver failed" alike, and those are different verdicts.
+"""
+
+import asyncio
+import errno
+import socket
+import time
+from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
+
+from linkcheck.reasons import Finding, Reason
+from linkcheck.urls import Url
+from linkcheck.verdicts.evidence import FetchError
+
+CACHE_SECONDS = 60
+CACHE_NAMES = 10_000
+THREADS = 128
+
+_NO_SUCH_NAME = {socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NONAME)}
+Answer = tuple[str, ...] | Finding
+
+
+class Resolver:
+    def __init__(self, threads: int = THREADS) -> None:
+        self._threads = ThreadPoolExecutor(threads, "resolver")
+        self._answers: OrderedDict[str, tuple[float, Answer]] = OrderedDict()
+        self._asked: dict[str, asyncio.Future[Answer]] = {}
+
+    async def resolve(self, url: Url, timeout: float) -> tuple[str, ...]:
+        host = url.host
+        if url.host_is_address:
+            return (host.strip("[]"),)
+        expires, answer = self._answers.get(host) or (0, ())
+        if expires < time.monotonic():
+            answer = _reserved_name(host) or await self._ask(host, timeout)
+        if isinstance(answer, Finding):
+            raise FetchError(answer)
+        return answer
+
+    def forget(self) -> None:
+        self._answers.clear()
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def _ask(self, host: str, timeout: float) -> Answer:
+        asked = self._asked.get(host)
+        if asked is None:
+            asked = self._asked[host] = asyncio.wrap_future(self._threads.submit(_look_up, host))
+            asked.add_done_callback(lambda done: self._remember(host, done))
+        await asyncio.wait([asked], timeout=timeout)
+        return asked.result() if asked.done() else _resolver_failed(host, "it did not answer in time")
+
+    def _remember(self, host: str, done: "asyncio.Future[Answer]") -> None:
+        del self._asked[host]
+        if done.cancelled():
+            return
+        answer = done.result()
+        if not isinstance(answer, Finding) or answer.reason is Reason.NO_SUCH_HOST:
+            self._answers[host] = (time.monotonic() + CACHE_SECONDS, answer)
+            self._answers.move_to_end(host)
+            if len(self._answers) > CACHE_NAMES:
+                self._answers.popitem(last=False)
+
+
+def _reserved_name(host: str) -> Answer | None:
+    """RFC 6761 gives these two domains fixed answers, with no question to a server."""
+    top = host.rstrip(".").rpartition(".")[2]
+    return ("127.0.0.1", "::1") if top == "localhost" else _no_such_host(host) if top == "invalid" else None
+
+
+def _look_up(host: str) -> Answer:
+    try:
+        found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+    except socket.gaierror as error:
+        return _no_such_host(host) if error.errno in _NO_SUCH_NAME else _resolver_failed(host, error.strerror)
+    except OSError as error:
+        return _resolver_failed(host, error.strerror)
+    addresses = tuple(dict.fromkeys(str(entry[4][0]) for entry in found))
+    if usable := tuple(address for address in addresses if ":" not in address or _has_ipv6_route(address)):
+        return usable
+    return Finding(Reason.OUR_NETWORK, f"{host} has only IPv6 addresses, and this machine has no route to them.")
+
+
+def _has_ipv6_route(address: str) -> bool:
+    """Without this, our own lack of IPv6 would hide what the host's IPv4 address said. No packet is sent."""
+    try:
+        with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as probe:
+            probe.connect((address, 9))
+    except OSError as error:
+        return error.errno in (errno.EMFILE, errno.ENFILE)
+    return True
+
+
+def _no_such_host(host: str) -> Finding:
+    return Finding(Reason.NO_SUCH_HOST, f"The name {host} does not exist.")
+
+
+def _resolver_failed(host: str, why: str | None) -> Finding:
+    return Finding(Reason.RESOLVER_FAILURE, f"The DNS resolver could not look up {host}: {(why or 'failed').lower()}.")

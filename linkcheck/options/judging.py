@@ -1,0 +1,19 @@
+"""Options for how a reply is judged."""
+
+from dataclasses import dataclass
+
+from linkcheck.options.declare import option, regex, text
+
+
+@dataclass(frozen=True)
+class JudgeOptions:
+    failure_text: tuple[str, ...] = option((), "A page that shows this text is broken.", text, "TEXT")
+    failure_regex: tuple[str, ...] = option((), "A page whose source matches this is broken.", regex, "REGEX")
+    failure_markup: tuple[str, ...] = option(
+        (), "A page with exactly this text in one line of its source is broken.", text, hidden=True
+    )
+    require_text: tuple[str, ...] = option((), "A page that does not show this text is broken.", text, "TEXT")
+
+    @property
+    def has_text_rules(self) -> bool:
+        return bool(self.failure_text or self.failure_regex or self.failure_markup or self.require_text)

@@ -1,0 +1,94 @@
+"""The closed sets of verdicts, reasons and warnings. docs/verdicts.md explains each."""
+
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    BROKEN = "broken"
+    UNSURE = "unsure"
+    INVALID = "invalid"
+    SKIPPED = "skipped"
+
+
+class Reason(StrEnum):
+    """Why a link got its verdict. Each reason belongs to one verdict."""
+
+    verdict: Verdict
+
+    def __new__(cls, code: str, verdict: Verdict = Verdict.OK) -> Self:
+        member = str.__new__(cls, code)
+        member._value_ = code
+        member.verdict = verdict
+        return member
+
+    OK = "ok", Verdict.OK
+
+    NOT_FOUND = "not_found", Verdict.BROKEN
+    CLIENT_ERROR = "client_error", Verdict.BROKEN
+    SERVER_ERROR = "server_error", Verdict.BROKEN
+    NO_SUCH_HOST = "no_such_host", Verdict.BROKEN
+    REFUSED = "refused", Verdict.BROKEN
+    UNREACHABLE = "unreachable", Verdict.BROKEN
+    TIMEOUT = "timeout", Verdict.BROKEN
+    CONNECTION_DROPPED = "connection_dropped", Verdict.BROKEN
+    BAD_RESPONSE = "bad_response", Verdict.BROKEN
+    TLS_FAILED = "tls_failed", Verdict.BROKEN
+    CERTIFICATE_EXPIRED = "certificate_expired", Verdict.BROKEN
+    CERTIFICATE_NOT_YET_VALID = "certificate_not_yet_valid", Verdict.BROKEN
+    CERTIFICATE_WRONG_NAME = "certificate_wrong_name", Verdict.BROKEN
+    CERTIFICATE_SELF_SIGNED = "certificate_self_signed", Verdict.BROKEN
+    CERTIFICATE_UNTRUSTED = "certificate_untrusted", Verdict.BROKEN
+    REDIRECT_LOOP = "redirect_loop", Verdict.BROKEN
+    BAD_REDIRECT = "bad_redirect", Verdict.BROKEN
+    FAILURE_TEXT = "failure_text", Verdict.BROKEN
+    REQUIRED_TEXT_MISSING = "required_text_missing", Verdict.BROKEN
+
+    UNAUTHORIZED = "unauthorized", Verdict.UNSURE
+    FORBIDDEN = "forbidden", Verdict.UNSURE
+    LEGAL_BLOCK = "legal_block", Verdict.UNSURE
+    BOT_CHALLENGE = "bot_challenge", Verdict.UNSURE
+    RATE_LIMITED = "rate_limited", Verdict.UNSURE
+    HOST_STOPPED = "host_stopped", Verdict.UNSURE
+    RESOLVER_FAILURE = "resolver_failure", Verdict.UNSURE
+    PROXY_FAILURE = "proxy_failure", Verdict.UNSURE
+    OUR_NETWORK = "our_network", Verdict.UNSURE
+    TEXT_UNCHECKED = "text_unchecked", Verdict.UNSURE
+    CHECK_FAILED = "check_failed", Verdict.UNSURE
+
+    NOT_A_LINK = "not_a_link", Verdict.INVALID
+    TOO_LONG = "too_long", Verdict.INVALID
+
+    NOT_A_WEB_LINK = "not_a_web_link", Verdict.SKIPPED
+    NO_LINK = "no_link", Verdict.SKIPPED
+    EXCLUDED = "excluded", Verdict.SKIPPED
+    PRIVATE_ADDRESS = "private_address", Verdict.SKIPPED
+    ROBOTS = "robots", Verdict.SKIPPED
+
+    @property
+    def denied(self) -> bool:
+        """The site answered and would not show us. Doors that know only "alive" and "dead" count this as dead."""
+        return self in _DENIED
+
+    @property
+    def inconclusive(self) -> bool:
+        """Nothing was learned about the link, so nothing may be done to it."""
+        return self.verdict is Verdict.UNSURE and self not in _DENIED
+
+
+_DENIED = frozenset({Reason.UNAUTHORIZED, Reason.FORBIDDEN, Reason.LEGAL_BLOCK})
+
+WORST_FIRST = (Verdict.BROKEN, Verdict.INVALID, Verdict.UNSURE, Verdict.SKIPPED, Verdict.OK)
+
+
+class Caveat(StrEnum):
+    """An entry in a row's `warnings`. It never changes the verdict."""
+
+    PERMANENT_REDIRECT = "permanent_redirect"
+
+
+class Finding(NamedTuple):
+    reason: Reason
+    message: str
+    detail: str | None = None  # For programs: the text that matched, for one.

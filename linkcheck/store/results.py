@@ -1,0 +1,118 @@
+"""Writing results, and reading them back."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from linkcheck.items import Result, timestamp
+from linkcheck.reasons import Reason, Verdict
+from linkcheck.store.database import Store
+
+RESULTS_PER_PAGE = 2000
+
+_ANSWER = (
+    *("url", "verdict", "reason", "message", "detail", "status", "final_url", "redirects", "warnings", "suggestion"),
+    *("content_type", "size", "response_ms", "checked_at"),
+)
+_UPDATE = (
+    f"UPDATE links SET {', '.join(f'{name} = answer.column{n}' for n, name in enumerate(_ANSWER, 2))},"
+    f" extra = answer.column{len(_ANSWER) + 2}"
+    " FROM (VALUES {values}) AS answer WHERE links.id = answer.column1 AND links.run = %d AND links.verdict IS NULL"
+)
+_SELECT = f"SELECT id, run, source, line, input, extra, {', '.join(_ANSWER)} FROM links"
+_VERDICTS = {verdict.value: verdict for verdict in Verdict}
+_REASONS = {reason.value: reason for reason in Reason}
+
+
+def record(store: Store, results: Sequence[Result]) -> None:
+    """Store results by their `id` and `run`. An input that has a result already keeps it."""
+    by_run = defaultdict(list)
+    for result in results:
+        by_run[result.run].append(_answer(result))
+    with store.transaction():
+        for run_id, answers in by_run.items():
+            stored = store.execute_values(_UPDATE % run_id, answers)
+            count_done(store, run_id, stored)
+
+
+def count_done(store: Store, run_id: int, newly_done: int) -> None:
+    finished = store.execute(
+        "UPDATE runs SET done = done + :n, finished_at = coalesce(finished_at, iif(done + :n >= total, :now, NULL))"
+        " WHERE id = :run RETURNING finished_at",
+        {"n": newly_done, "now": timestamp(), "run": run_id},
+    )
+    if finished and finished[0][0]:
+        store.execute("DELETE FROM run_hosts WHERE run = ?", (run_id,))
+
+
+def read_results(
+    store: Store, run_id: int, *, verdicts: Collection[Verdict] = tuple(Verdict), after: int = 0
+) -> Iterator[Result]:
+    """A run's stored results in input order, from the one after the result whose `id` is `after`."""
+    wanted = ", ".join(f"'{Verdict(verdict)}'" for verdict in verdicts)
+    while page := select_results(
+        store, f"run = ? AND id > ? AND verdict IN ({wanted}) ORDER BY id LIMIT ?", run_id, after, RESULTS_PER_PAGE
+    ):
+        yield from page
+        after = page[-1].id
+
+
+def results_by_id(store: Store, ids: Sequence[int]) -> list[Result]:
+    return select_results(store, "id IN (SELECT value FROM json_each(?))", orjson.dumps(ids).decode())
+
+
+def select_results(store: Store, where: str, *parameters: Any) -> list[Result]:
+    """For this package's own queries: `where` is SQL."""
+    return list(map(_result, store.execute(f"{_SELECT} WHERE {where}", parameters)))
+
+
+def count_reasons(store: Store, run_id: int) -> dict[Reason, int]:
+    rows = store.execute(
+        "SELECT reason, count(*) FROM links WHERE run = ? AND verdict IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1",
+        (run_id,),
+    )
+    return {_REASONS[reason]: count for reason, count in rows}
+
+
+def examples(store: Store, run_id: int, reason: Reason, limit: int) -> list[Result]:
+    return select_results(store, "run = ? AND reason = ? ORDER BY id LIMIT ?", run_id, reason, limit)
+
+
+def _answer(r: Result) -> tuple[Any, ...]:
+    return (
+        *(r.id, r.url, str(r.verdict), str(r.reason), r.message, r.detail, r.status, r.final_url),
+        *(_json(r.redirects), _json(r.warnings), r.suggestion, r.content_type, r.size, r.response_ms, r.checked_at),
+        _json(r.extra),
+    )
+
+
+def _json(value: Any) -> str | None:
+    return orjson.dumps(value, default=str).decode() if value else None
+
+
+def _result(row: Sequence[Any]) -> Result:
+    return Result(
+        id=row[0],
+        run=row[1],
+        source=row[2],
+        line=row[3],
+        input=row[4],
+        extra=orjson.loads(row[5]) if row[5] else {},
+        url=row[6],
+        verdict=_VERDICTS[row[7]],
+        reason=_REASONS[row[8]],
+        message=row[9],
+        detail=row[10],
+        status=row[11],
+        final_url=row[12],
+        redirects=orjson.loads(row[13]) if row[13] else [],
+        warnings=orjson.loads(row[14]) if row[14] else [],
+        suggestion=row[15],
+        content_type=row[16],
+        size=row[17],
+        response_ms=row[18],
+        checked_at=row[19],
+        replayed=True,
+    )

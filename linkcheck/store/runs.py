@@ -1,0 +1,197 @@
+"""Runs: making one, loading its links, owning it, finding it again."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from hashlib import sha256
+from itertools import islice
+from typing import Any
+
+import orjson
+
+from linkcheck.errors import InputError
+from linkcheck.items import Link, timestamp
+from linkcheck.options import Options
+from linkcheck.store.database import Lock, Store
+from linkcheck.urls import mask_password, rough_host
+
+LINKS_PER_TRANSACTION = 5000
+_FIELDS = "id, title, app, trusted, options, columns, total, done, created_at, loaded_at, finished_at"
+
+
+@dataclass(eq=False)
+class Run:
+    id: int
+    title: str
+    app: str | None
+    trusted: bool
+    options: Options
+    columns: list[str]
+    total: int
+    done: int
+    created_at: str
+    loaded_at: str | None
+    finished_at: str | None
+    lock: Lock | None = field(default=None, repr=False)  # Held by the run's owner.
+
+    def release(self) -> None:
+        if self.lock:
+            self.lock.release()
+
+
+def select_runs(store: Store, where: str, *parameters: Any) -> list[Run]:
+    """For this package's own queries: `where` is SQL."""
+    return [
+        Run(id_, title, app, bool(trusted), Options.from_json(options), json.loads(columns), *rest)
+        for id_, title, app, trusted, options, columns, *rest in store.execute(
+            f"SELECT {_FIELDS} FROM runs WHERE {where}", parameters
+        )
+    ]
+
+
+def get_run(store: Store, run_id: int) -> Run | None:
+    return next(iter(select_runs(store, "id = ?", run_id)), None)
+
+
+def claim_run(store: Store, run_id: int) -> Run | None:
+    """The run, now ours; None if it has a living owner or does not exist."""
+    lock = store.try_lock(f"run-{run_id}")
+    run = get_run(store, run_id) if lock else None
+    if run:
+        run.lock = lock
+    elif lock:
+        lock.release()
+    return run
+
+
+def create_run(
+    store: Store, options: Options, links: Iterable[Link], *, trusted: bool = True, app: str | None = None
+) -> Run:
+    """Write the links into a new run, which the caller then owns. If they cannot all be read, nothing is kept."""
+    _delete_abandoned_loads(store)
+    with store.transaction():
+        [(run_id,)] = store.execute(
+            "INSERT INTO runs (title, app, trusted, options, verdict_options, created_at)"
+            " VALUES ('', ?, ?, ?, ?, ?) RETURNING id",
+            (app, trusted, options.to_json(), options.to_json(verdict_only=True), timestamp()),
+        )
+        lock = store.try_lock(f"run-{run_id}")
+    try:
+        _load(store, run_id, links)
+    except InputError:
+        delete_run(store, run_id)
+        raise
+    finally:
+        run = get_run(store, run_id)
+        if lock and not (run and run.loaded_at):
+            lock.release()
+    assert run
+    run.lock = lock
+    return run
+
+
+def claim_same_run(store: Store, options: Options, links: Iterable[Link], *, trusted: bool = True) -> Run | None:
+    """The newest ownerless run of the same links and verdict options. Its other options become those given."""
+    digest = sha256()
+    for _ in _batches(links, digest):
+        pass
+    for (run_id,) in store.execute(
+        "SELECT id FROM runs WHERE digest = ? AND verdict_options = ? AND trusted = ? AND app IS NULL ORDER BY id DESC",
+        (digest.hexdigest(), options.to_json(verdict_only=True), trusted),
+    ):
+        if run := claim_run(store, run_id):
+            store.execute("UPDATE runs SET options = ? WHERE id = ?", (options.to_json(), run_id))
+            run.options = options
+            return run
+    return None
+
+
+def delete_run(store: Store, run_id: int) -> None:
+    """In short steps, so that other writers get their turn. A delete that is cut short is finished by the next run."""
+    store.execute("UPDATE runs SET loaded_at = NULL, digest = NULL WHERE id = ?", (run_id,))
+    some = "DELETE FROM links WHERE id IN (SELECT id FROM links WHERE run = ? LIMIT ?) RETURNING 1"
+    while store.execute(some, (run_id, LINKS_PER_TRANSACTION)):
+        pass
+    with store.transaction():
+        store.execute("DELETE FROM run_hosts WHERE run = ?", (run_id,))
+        store.execute("DELETE FROM runs WHERE id = ?", (run_id,))
+
+
+def _delete_abandoned_loads(store: Store) -> None:
+    """A run is checked only once it is loaded, so one whose owner died before that holds nothing but its list."""
+    for (run_id,) in store.execute("SELECT id FROM runs WHERE loaded_at IS NULL"):
+        if run := claim_run(store, run_id):
+            if not run.loaded_at:
+                delete_run(store, run_id)
+            run.release()
+
+
+def _load(store: Store, run_id: int, links: Iterable[Link]) -> None:
+    digest = sha256()
+    hosts: Counter[str] = Counter()
+    sources: dict[str, None] = {}
+    columns: dict[str, Any] = {}
+    insert = "INSERT INTO links (run, source, line, input, submitted, target, host, extra) VALUES {values}"
+    for batch in _batches(links, digest):
+        rows = [_row(run_id, link) for link in batch]
+        with store.transaction():
+            store.execute_values(insert, rows)
+        hosts.update(row[6] for row in rows)
+        sources.update(dict.fromkeys(row[1] for row in rows))
+        for link in batch:
+            if link.extra:
+                columns.update(link.extra)
+    ranked = ((run_id, -count, host) for host, count in hosts.items())
+    while part := list(islice(ranked, LINKS_PER_TRANSACTION)):
+        with store.transaction():
+            store.execute_values("INSERT INTO run_hosts VALUES {values}", part)
+    title, now = ", ".join(islice(sources, 5)) + (", …" if len(sources) > 5 else ""), timestamp()
+    store.execute(
+        "UPDATE runs SET title = ?, digest = ?, columns = ?, total = ?, loaded_at = ?, finished_at = ? WHERE id = ?",
+        (title, digest.hexdigest(), json.dumps(list(columns)), hosts.total(), now, None if hosts else now, run_id),
+    )
+
+
+def _batches(links: Iterable[Link], digest: Any) -> Iterator[list[Link]]:
+    links = iter(links)
+    while batch := list(islice(links, LINKS_PER_TRANSACTION)):
+        # Without the source's name, which changes with the folder that the command is run from.
+        try:
+            digest.update(orjson.dumps([link[1:] for link in batch], default=str))
+        except TypeError:
+            batch = [Link._make(map(_storable, link)) for link in batch]
+            digest.update(orjson.dumps([link[1:] for link in batch], default=str))
+        yield batch
+
+
+def _storable(value: Any) -> Any:
+    """Without the lone surrogates and endless integers that Python and JSON allow and UTF-8 and SQLite do not."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, dict):
+        return {_storable(str(name)): _storable(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return tuple(map(_storable, value))
+    return str(value) if isinstance(value, int) and not -(2**63) <= value < 2**63 else value
+
+
+def _row(run_id: int, link: Link) -> tuple[Any, ...]:
+    source, line, given, extra, targets = link
+    target = _one_line(given) if targets is None else "\n".join(map(_one_line, targets))
+    shown = mask_password(given)
+    stored_extra = None
+    if extra:
+        masked = {name: _mask_links(value) for name, value in extra.items()}
+        stored_extra = orjson.dumps(masked, default=str).decode()
+    submitted = None if shown == given else given
+    return run_id, mask_password(source), line, shown, submitted, target, rough_host(target), stored_extra
+
+
+def _one_line(text: str) -> str:
+    """Browsers drop line breaks from a link."""
+    return text.replace("\n", "").strip()
+
+
+def _mask_links(cell: Any) -> Any:
+    return mask_password(cell) if isinstance(cell, str) and "://" in cell else cell

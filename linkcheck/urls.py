@@ -1,0 +1,86 @@
+"""Reading a link as a browser does (the WHATWG URL standard), and keeping its password out of sight."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
+
+import ada_url
+
+DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
+
+# Only ever applied to the parser's own output, whose shape is fixed.
+_NORMAL_FORM = re.compile(r"([a-z]+)://(?:([^/@]*)@)?(\[[^\]]*\]|[^:/]*)(?::(\d+))?([^#]*)(?:#(.*))?", re.DOTALL)
+_ROUGH_HOST = re.compile(r"\s*(?:[A-Za-z]+://)?(?:[^/?#@]*@)?(\[[^\]]*\]|[^:/?#]*)")
+# Also applied to links that do not parse, as when the password holds a slash.
+_PASSWORD = re.compile(
+    r"((?://|^\s*(?:https?:/?|ftp:/?)?+(?!(?:mailto|sips?|xmpp|acct):))[^/?#:\s\[]{0,256}:)(?!//)"
+    r"(?:[^/?#]*|(?!\d*[/?#])[^@\s]{0,256})@",
+    re.IGNORECASE,
+)
+
+
+class OtherScheme(ValueError):
+    """A well-formed link that is not for the web."""
+
+
+class Url(NamedTuple):
+    scheme: str
+    userinfo: str
+    host: str  # Lower case and ASCII; an IPv6 address keeps its brackets.
+    port: int
+    target: str  # The path and the query.
+    fragment: str | None
+
+    @property
+    def origin(self) -> str:
+        port = "" if self.port == DEFAULT_PORTS[self.scheme] else f":{self.port}"
+        return f"{self.scheme}://{self.host}{port}"
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+    @property
+    def wire(self) -> str:
+        """What is asked of the server: no user info and no fragment."""
+        return self.origin + self.target
+
+    @property
+    def shown(self) -> str:
+        """The whole link, with its password masked."""
+        text = self.wire if self.fragment is None else f"{self.wire}#{self.fragment}"
+        return mask_password(text.replace("://", f"://{self.userinfo}@", 1) if self.userinfo else text)
+
+    @property
+    def credentials(self) -> tuple[bytes, bytes] | None:
+        user, _, password = self.userinfo.partition(":")
+        return (unquote_to_bytes(user), unquote_to_bytes(password)) if self.userinfo else None
+
+    @property
+    def host_is_address(self) -> bool:
+        return self.host.startswith("[") or self.host.rpartition(".")[2].isdigit()
+
+    def at(self, target: str) -> "Url":
+        """Another path on the same origin."""
+        return self._replace(target=target, fragment=None)
+
+
+def parse_url(text: str, base: str = "about:blank") -> Url:
+    """Raises OtherScheme for `mailto:` and the like, and ValueError for what is no link at all."""
+    href = ada_url.join_url(base, text)
+    scheme = href.partition(":")[0]
+    parts = _NORMAL_FORM.match(href)
+    if scheme not in DEFAULT_PORTS or not parts:
+        raise OtherScheme(scheme)
+    _, userinfo, host, port, target, fragment = parts.groups()
+    return Url(scheme, userinfo or "", host, int(port) if port else DEFAULT_PORTS[scheme], target, fragment)
+
+
+def rough_host(text: str) -> str:
+    """A link's host, read cheaply and from any text. Good for grouping links; use `parse_url` for anything else."""
+    found = _ROUGH_HOST.match(text)
+    return found[1][:255].lower() if found else ""
+
+
+def mask_password(text: str) -> str:
+    return _PASSWORD.sub(r"\1***@", text) if "@" in text else text

@@ -1,0 +1,1 @@
+"""Pure functions from evidence to a finding. Nothing here does I/O or knows Scrapy."""

@@ -1,0 +1,69 @@
+"""What one request gave: a reply, or a failure."""
+
+from dataclasses import dataclass, field
+
+from linkcheck.reasons import Finding
+
+_TEXT_SUFFIXES = ("/json", "+json", "/xml", "+xml", "/javascript", "/x-ndjson")
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+
+
+def media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
+
+
+def is_text(media: str) -> bool:
+    """A reply that names no type counts as text, since browsers show most such replies as pages."""
+    return not media or media.startswith("text/") or media.endswith(_TEXT_SUFFIXES)
+
+
+def parse_headers(lines: list[bytes]) -> dict[str, str]:
+    """Lower-case names, and Latin-1 so that no byte is lost. Of a repeated header the last counts."""
+    headers = {}
+    for line in lines:
+        name, colon, value = line.decode("latin-1").partition(":")
+        if colon:
+            headers[name.strip().lower()] = value.strip(" \t\r\n")
+    return headers
+
+
+@dataclass(slots=True)
+class Reply:
+    status: int  # A file or folder that an FTP server gave counts as 200.
+    headers: dict[str, str]
+    body: bytes = b""  # Decompressed, and only as much as was read.
+    complete: bool = True  # The body was read to its end.
+    head: list[bytes] = field(default_factory=list)  # The status line and header lines, as received.
+    fault: str | None = None  # What went wrong after the status arrived.
+    address: str | None = None  # None behind a proxy.
+    cookies: tuple[str, ...] = ()  # All that the chain now holds, as lines of a Netscape cookie file.
+    sent_at: float | None = None  # On the monotonic clock.
+    latency: float | None = None  # The server's share of the wait for the first byte.
+    seconds: float = 0.0
+
+    @property
+    def media_type(self) -> str:
+        return media_type(self.headers.get("content-type", ""))
+
+    @property
+    def size(self) -> int | None:
+        """Bytes in the body, where we read them all or the server says."""
+        if self.complete and self.body:
+            return len(self.body)
+        declared = self.headers.get("content-length", "")
+        if declared.isascii() and declared.isdigit() and len(declared) < 19:
+            return int(declared)
+        return 0 if self.complete else None
+
+
+class FetchError(Exception):
+    """A request that gave nothing to judge."""
+
+    def __init__(self, finding: Finding, connected: bool = False, fetched: bool = True) -> None:
+        super().__init__(finding, connected, fetched)
+        self.finding = finding
+        self.connected = connected  # The connection was made, TLS included.
+        self.fetched = fetched  # False when the finding is taken over from other links of the host.
+
+    def __str__(self) -> str:
+        return self.finding.message

@@ -1,0 +1,76 @@
+"""A reply's body as a visitor meets it. Each view is worked out once, and only if a rule asks for it."""
+
+import re
+import unicodedata
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from w3lib.encoding import html_to_unicode
+
+from linkcheck.verdicts.evidence import HTML_TYPES, Reply, is_text
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser
+
+MAX_TEXT_BYTES = 10_000_000
+MAX_REFRESH_DELAY = 10  # A page that waits longer is meant to be read; its refresh ends a session or starts a slide.
+
+_MAY_REFRESH = re.compile(rb"""-(?i:equiv\s*=\s*["']?\s*refresh)""")
+_REFRESH = re.compile(r"""\s*(\d*)[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
+_UNSEEN = "script, style, template, noscript, iframe, [hidden]"
+_BLOCKS = (
+    "address, article, aside, blockquote, br, button, caption, dd, details, div, dl, dt, fieldset, figcaption, footer,"
+    " form, h1, h2, h3, h4, h5, h6, header, hr, li, main, nav, ol, option, p, pre, section, summary, table, td, th,"
+    " title, tr, ul"
+)
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
+
+
+def fold(text: str) -> str:
+    """Text without the differences that a reader does not see: case, spacing, and the shape of an apostrophe."""
+    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("\u2019", "'")
+    return " ".join(plain.casefold().split())
+
+
+class Page:
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+        media = reply.media_type
+        self.is_html = media in HTML_TYPES or (not media and reply.body[:1024].lstrip().startswith(b"<"))
+        self.is_text = is_text(media) and (bool(media) or b"\0" not in reply.body[:1024])
+
+    @cached_property
+    def source(self) -> str:
+        return html_to_unicode(self.reply.headers.get("content-type"), self.reply.body)[1]
+
+    def parse(self) -> "LexborHTMLParser":
+        """A new tree, as a browser with scripts on builds it."""
+        from selectolax.lexbor import LexborHTMLParser  # Most runs never parse a page.
+
+        return LexborHTMLParser(self.source, scripting=True)
+
+    @cached_property
+    def visible_text(self) -> str:
+        """The title and the body's text, folded."""
+        if not self.is_html:
+            return fold(self.source)
+        tree = self.parse()
+        for node in reversed(tree.css(_UNSEEN)):
+            node.decompose(recursive=False)
+        # Words in neighbouring blocks are apart; words split by inline tags are not.
+        for node in tree.css(_BLOCKS):
+            node.insert_before(" ")
+            node.insert_after(" ")
+        return fold(tree.root.text() if tree.root else "")
+
+    @cached_property
+    def refresh(self) -> str | None:
+        """Where a Refresh header or meta refresh sends a visitor."""
+        content = self.reply.headers.get("refresh")
+        if content is None and self.is_html and _MAY_REFRESH.search(self.reply.body):
+            tag = self.parse().css_first('meta[http-equiv="refresh" i][content]')
+            content = tag.attributes["content"] if tag else None
+        found = _REFRESH.match(content or "")
+        if not found or float(found[1] or 0) > MAX_REFRESH_DELAY:
+            return None
+        return (found[2] or found[3] or found[4] or "").strip() or None

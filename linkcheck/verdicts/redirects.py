@@ -1,0 +1,49 @@
+"""Where a reply sends a visitor next."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import quote
+
+from linkcheck.reasons import Finding, Reason
+from linkcheck.urls import OtherScheme, Url, parse_url
+from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.status import REDIRECT_KINDS
+
+MAX_REDIRECTS = 20
+MAX_VISITS = 3  # A link may come back to one address to try its cookies; more often than this is a loop.
+
+# A browser refuses to be sent to these. Other schemes open an app, which we cannot check.
+_UNSAFE_SCHEMES = frozenset({"file", "data", "javascript", "about", "blob", "chrome", "view-source", "gopher", "dict"})
+
+
+class Redirect(NamedTuple):
+    kind: str
+    to: Url | Finding  # A finding if it cannot be followed.
+
+
+def find_redirect(url: Url, page: Page) -> Redirect | None:
+    reply = page.reply
+    if reply.status in REDIRECT_KINDS and (location := reply.headers.get("location")):
+        # Browsers pass a header's raw bytes on as they came, whatever their encoding.
+        escaped = re.sub("[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location)
+        return Redirect(REDIRECT_KINDS[reply.status], resolve_target(url, escaped))
+    if 200 <= reply.status < 300 and page.refresh:
+        to = resolve_target(url, page.refresh)
+        # A page that reloads itself, opens an app or names no usable address is still there to be read.
+        if isinstance(to, Url) and (to.wire != url.wire):
+            return Redirect("meta_refresh", to)
+    return None
+
+
+def resolve_target(url: Url, location: str) -> Url | Finding:
+    try:
+        to = parse_url(location, url.wire)
+    except OtherScheme as other:
+        scheme = str(other)[:40]
+        if scheme in _UNSAFE_SCHEMES:
+            return Finding(Reason.BAD_REDIRECT, f"The server redirects to a {scheme}: address, which browsers refuse.")
+        return Finding(Reason.NOT_A_WEB_LINK, f"The server redirects to a {scheme}: link, which is not checked.")
+    except ValueError:
+        return Finding(Reason.BAD_REDIRECT, "The server redirects to something that is not a valid address.")
+    userinfo = to.userinfo or (url.userinfo if to.origin == url.origin else "")
+    return to._replace(userinfo=userinfo, fragment=url.fragment if to.fragment is None else to.fragment)

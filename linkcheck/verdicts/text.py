@@ -1,0 +1,43 @@
+"""The user's rules about what a page says."""
+
+import re
+
+from linkcheck.options import Options
+from linkcheck.reasons import Finding, Reason
+from linkcheck.verdicts.page import MAX_TEXT_BYTES, Page, fold
+
+
+def judge_text(page: Page, options: Options) -> Finding | None:
+    """None if the page passes every rule, or is not text."""
+    if not page.is_text or not options.has_text_rules:
+        return None
+    if (found := _failure(page, options)) is not None:
+        return Finding(Reason.FAILURE_TEXT, f'The page contains "{" ".join(found.split())[:200]}".', found)
+    missing = next((text for text in options.require_text if fold(text) not in page.visible_text), None)
+    has_failure_rules = options.failure_text or options.failure_regex or options.failure_markup
+    if not page.reply.complete and (missing or has_failure_rules):
+        too_long = len(page.reply.body) >= MAX_TEXT_BYTES
+        why = f"is longer than {MAX_TEXT_BYTES // 1_000_000} MB" if too_long else "could not be read to its end"
+        return Finding(Reason.TEXT_UNCHECKED, f"The page {why}, so the text rules could not be applied to all of it.")
+    if missing:
+        return Finding(Reason.REQUIRED_TEXT_MISSING, f'The page does not show "{missing[:200]}".', missing)
+    return None
+
+
+def _failure(page: Page, options: Options) -> str | None:
+    for text in options.failure_text:
+        if fold(text) in page.visible_text:
+            return text
+    for pattern in options.failure_regex:
+        if match := re.search(pattern, page.source):
+            return match[0][:200]
+    return _first_by_line(page.source, options.failure_markup) if options.failure_markup else None
+
+
+def _first_by_line(source: str, texts: tuple[str, ...]) -> str | None:
+    """The text on the earliest line, and of several there the first listed. No match spans a line break."""
+    places = [at for text in texts if not re.search("[\r\n]", text) and (at := source.find(text)) >= 0]
+    if not places:
+        return None
+    rest_of_line = re.split("[\r\n]", source[min(places) :], maxsplit=1)[0]
+    return next(text for text in texts if text in rest_of_line)
