@@ -3,6 +3,8 @@
 import time
 from typing import BinaryIO
 
+import pycurl
+
 from linkcheck.net.fetch import PAGE_BYTES, SMALL_BYTES, Fetch
 from linkcheck.verdicts.evidence import HTML_TYPES, is_text, media_type, parse_headers
 
@@ -11,13 +13,12 @@ _BLANK_LINES = (b"\r\n", b"\n")
 
 
 class Receiver:
-    __slots__ = ("_fetch", "_file", "_headers", "_limit", "_sampling_since", "chunks", "cut", "lines", "size")
-
-    def __init__(self, fetch: Fetch, file: BinaryIO | None) -> None:
+    def __init__(self, curl: pycurl.Curl, fetch: Fetch, file: BinaryIO | None) -> None:
         self.lines: list[bytes] = []
         self.chunks: list[bytes] = []
         self.size = 0
         self.cut = False
+        self._curl = curl
         self._fetch = fetch
         self._file = file
         self._limit: int | None = None
@@ -37,7 +38,7 @@ class Receiver:
         return 0 if self.cut else None  # libcurl stops when told that nothing was written.
 
     def head(self) -> list[bytes]:
-        """The last reply's own lines, without those of a 1xx reply before it."""
+        """The last reply's own lines, without those of a proxy or a 1xx reply before it."""
         lines = self.lines
         for at in range(len(lines) - 2, 0, -1):
             if lines[at] in _BLANK_LINES and lines[at + 1].startswith(b"HTTP/"):
@@ -50,9 +51,10 @@ class Receiver:
         return self._headers
 
     def has_dawdled(self) -> bool:
-        """The status is in, and the sample of the body has had its time."""
+        """The headers are in, and the sample of the body has had its time."""
         if self._limit is None:
-            if not self.lines or self.lines[-1] not in _BLANK_LINES or self.head()[0].split()[1].startswith(b"1"):
+            # The lines may as yet be those of a proxy or of a 1xx reply; libcurl knows which.
+            if not self.lines or self.lines[-1] not in _BLANK_LINES or self._curl.getinfo(pycurl.RESPONSE_CODE) < 200:
                 return False
             self._limit = self._choose_limit()
         return self._sampling_since is not None and time.monotonic() - self._sampling_since > SAMPLE_SECONDS

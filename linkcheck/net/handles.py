@@ -30,7 +30,6 @@ def new_handle(ca_file: str) -> pycurl.Curl:
     curl.unsetopt(pycurl.CAPATH)  # libcurl caches the trust store only without one.
     curl.setopt(pycurl.PROXY, "")  # The router has read the environment already.
     curl.setopt(pycurl.NOPROXY, "")
-    curl.setopt(pycurl.SUPPRESS_CONNECT_HEADERS, True)
     curl.setopt(pycurl.PATH_AS_IS, True)
     curl.setopt(pycurl.ACCEPT_ENCODING, "gzip, deflate, br")
     curl.setopt(pycurl.COOKIEFILE, "")  # Turns the cookie engine on.

@@ -70,7 +70,7 @@ class Transport:
         curl = self._spare_handles.pop() if self._spare_handles else new_handle(self._ca_file)
         reusable = prepare(curl, fetch, route, timeout)
         with open(fetch.spool, "wb") if fetch.spool else nullcontext() as file:
-            receiver = Receiver(fetch, file)
+            receiver = Receiver(curl, fetch, file)
             curl.setopt(pycurl.HEADERFUNCTION, receiver.lines.append)
             curl.setopt(pycurl.WRITEFUNCTION, receiver.write)
             began, lost_before = time.monotonic(), self._lost_time
@@ -90,6 +90,8 @@ class Transport:
                 curl.setopt(pycurl.COOKIELIST, "ALL")
                 receiver.chunks.clear()  # The handle holds on to the receiver until its next request.
                 self._spare_handles.append(curl)
+            else:
+                curl.close()
 
     async def _perform(self, pool: pycurl.AsyncCurlMulti, curl: pycurl.Curl, receiver: Receiver) -> tuple[int, str]:
         if self._aborted:
