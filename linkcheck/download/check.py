@@ -44,6 +44,7 @@ class Check:
 
     finding: Finding | None = None  # Overrules what the last reply says.
     suggestion: str | None = None
+    warnings: list[str] = field(default_factory=list)
     settled: bool = False  # Its outcome has been through the middlewares once already.
 
     @classmethod

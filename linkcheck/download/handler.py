@@ -14,7 +14,7 @@ from linkcheck.net.client import MAX_REPLY_BYTES, header_line
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.limits import fit_to_open_files
 from linkcheck.net.resolver import THREADS
-from linkcheck.net.transport import IDLE_CONNECTIONS, Transport
+from linkcheck.net.transport import CONNECTIONS, Transport
 from linkcheck.options import Options
 from linkcheck.signals import crawl_stopping
 from linkcheck.urls import parse_url
@@ -28,7 +28,7 @@ class CurlHandler:
         self._stats = crawler.stats
         defaults = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
         self._headers = tuple(header_line(name, value) for name, value in defaults.items())
-        self.transport = Transport(fit_to_open_files(IDLE_CONNECTIONS), fit_to_open_files(THREADS))
+        self.transport = Transport(fit_to_open_files(CONNECTIONS), fit_to_open_files(THREADS))
         crawler.signals.connect(self.transport.abort, crawl_stopping)
 
     @classmethod

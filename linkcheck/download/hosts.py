@@ -20,6 +20,7 @@ ATTEMPTS_TO_BE_DOWN = 3
 ANSWER_COUNTS_FOR = 3600  # Seconds for which a host that falls silent is suspected of blocking us.
 LONGEST_RATE_LIMIT = 600  # However long a host asks us to stay away, it is tried again after this.
 MAX_CATCH_UP = 0.025
+FIRST_GAP = 0.3  # How long a host's second request waits to share the connection of its first.
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,17 @@ class Manners:
 class Pace:
     """When a host's next request may start. All times are on the monotonic clock."""
 
-    __slots__ = ("_sent", "active", "delay", "manners", "next_at", "one_at_a_time", "paused_until", "penalty")
+    __slots__ = (
+        "_connecting_until",
+        "_sent",
+        "active",
+        "delay",
+        "manners",
+        "next_at",
+        "one_at_a_time",
+        "paused_until",
+        "penalty",
+    )
 
     def __init__(self, manners: Manners) -> None:
         self.manners = manners
@@ -66,6 +77,7 @@ class Pace:
         self.penalty = 0.0  # A longer delay, which a 429 earns and successes wear down.
         self.next_at = 0.0
         self.paused_until = 0.0
+        self._connecting_until: float | None = None
         self.one_at_a_time = False
         self._sent: list[float] = []
 
@@ -74,7 +86,7 @@ class Pace:
         manners = self.manners
         if self.active >= (1 if self.one_at_a_time else manners.concurrency):
             return NEVER
-        at = max(self.next_at, self.paused_until)
+        at = max(self.next_at, self.paused_until, self._connecting_until or 0)
         # Requests that start evenly can still arrive in a bunch, behind a slow handshake. So the allowance is also
         # counted on the times at which they were really sent.
         if manners.delay and not manners.jitter and (allowance := int(1.000001 / manners.delay)) > manners.concurrency:
@@ -85,6 +97,8 @@ class Pace:
 
     def start(self, now: float) -> None:
         self.active += 1
+        if self._connecting_until is None:
+            self._connecting_until = now + FIRST_GAP
         delay = max(self.delay, self.penalty)
         if jitter := self.manners.jitter:
             delay *= max(0.0, 1 + random.uniform(-jitter, jitter))
@@ -94,6 +108,7 @@ class Pace:
 
     def end(self, sent_at: float | None) -> None:
         self.active -= 1
+        self._connecting_until = 0.0
         if sent_at is not None:
             insort(self._sent, sent_at)
             del self._sent[:-1000]

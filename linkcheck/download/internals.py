@@ -1,11 +1,93 @@
 """Every use of Scrapy's private API. tests/download/test_internals.py pins what is assumed here."""
 
-from collections.abc import Callable
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextvars import copy_context
+from inspect import isasyncgenfunction
+from typing import Any
 
+from scrapy import Request, signals
 from scrapy.core.engine import ExecutionEngine
+from scrapy.http import Response
+from scrapy.http.request import _active_crawler
+from scrapy.utils.log import logformatter_adapter
+from twisted.python.failure import Failure
+
+logger = logging.getLogger("scrapy.core.engine")
+
+Download = Callable[[Request], Awaitable[Response | Request]]
 
 
 def engine_waker(engine: ExecutionEngine) -> Callable[[], None]:
     """Makes the engine ask the scheduler again. Left alone, it does so only every five seconds."""
     assert engine._slot
-    return engine._slot.nextcall.schedule
+    nextcall, loop = engine._slot.nextcall, asyncio.get_running_loop()
+
+    def wake(delay: float = 0) -> None:
+        if nextcall._call is None:
+            nextcall._call = loop.call_soon(nextcall)  # type: ignore[assignment]
+
+    nextcall.schedule = wake  # type: ignore[method-assign]  # Scrapy's own imports a module on each call.
+    return wake
+
+
+class DirectPath:
+    """Takes a request from the scheduler to the item pipelines in one task.
+
+    Scrapy's engine does the same through four tasks and a dozen Deferreds, which costs more CPU than the download.
+    Middlewares, callbacks, pipelines and signals see no difference.
+    """
+
+    def __init__(self, engine: ExecutionEngine, download: Download) -> None:
+        assert engine._slot
+        self._engine, self._slot, self._scraper = engine, engine._slot, engine.scraper
+        self._download = download
+        self._loop = asyncio.get_running_loop()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._context = copy_context()
+        self._context.run(_active_crawler.set, engine.crawler)  # What lets a component await a Request.
+        engine._start_scheduled_request = self._start_next  # type: ignore[method-assign]
+
+    def _start_next(self) -> bool:
+        request = self._slot.scheduler.next_request()
+        if request is None:
+            self._engine.signals.send_catch_log(signals.scheduler_empty)
+            return False
+        self._slot.add_request(request)
+        task = self._loop.create_task(self._run(request), context=self._context.copy())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return True
+
+    async def _run(self, request: Request) -> None:
+        try:
+            try:
+                outcome: Response | Request | Failure = await self._download(request)
+            except Exception:
+                outcome = Failure()  # type: ignore[no-untyped-call]
+            if isinstance(outcome, Request):
+                self._engine.crawl(outcome)
+            elif isinstance(outcome, Response):
+                await self._received(outcome, request)
+            else:
+                await self._scraper._scrape(outcome, request)
+        finally:
+            self._slot.nextcall.schedule()
+            self._slot.remove_request(request)
+
+    async def _received(self, response: Response, request: Request) -> None:
+        engine, scraper = self._engine, self._scraper
+        assert engine.spider
+        asked = response.request = response.request or request
+        if record := engine.logformatter.crawled(asked, response, engine.spider):
+            logger.log(*logformatter_adapter(record), extra={"spider": engine.spider})
+        engine.signals.send_catch_log(signals.response_received, response=response, request=asked, spider=engine.spider)
+        if scraper.spidermw.middlewares or not isasyncgenfunction(asked.callback):
+            return await scraper._scrape(response, request)
+        outputs: AsyncIterator[Any] = asked.callback(response, **asked.cb_kwargs)
+        try:
+            async for output in outputs:
+                await scraper._process_spidermw_output_async(output, response)
+        except Exception as error:
+            scraper._handle_spider_error(error, request, response)

@@ -5,7 +5,7 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
 from linkcheck.download.gate import Gate
-from linkcheck.download.internals import engine_waker
+from linkcheck.download.internals import DirectPath, engine_waker
 
 
 class HostScheduler(BaseScheduler):
@@ -22,7 +22,9 @@ class HostScheduler(BaseScheduler):
         return cls(crawler)
 
     def open(self, spider: Spider) -> None:
-        self._gate.wake = engine_waker(self._crawler.engine)
+        engine = self._crawler.engine
+        self._gate.wake = engine_waker(engine)
+        DirectPath(engine, engine.downloader.download)  # type: ignore[attr-defined]
 
     def enqueue_request(self, request: Request) -> bool:
         request.meta.pop("skip_dupefilter_once", None)

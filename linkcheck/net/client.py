@@ -21,7 +21,7 @@ MAX_REPLY_BYTES = 64_000_000
 
 class Client:
     def __init__(self) -> None:
-        self._transport = Transport(idle_connections=8, resolver_threads=4)
+        self._transport = Transport(connections=8, resolver_threads=4)
 
     async def __aenter__(self) -> Self:
         return self

@@ -16,17 +16,17 @@ from linkcheck.net.route import Route, Router
 from linkcheck.reasons import Reason
 from linkcheck.verdicts.evidence import FetchError, Reply
 
-IDLE_CONNECTIONS = 256  # Each costs about 100 kB.
+CONNECTIONS = 1000  # With more than this open, idle ones are closed. Each costs about 100 kB.
 _TICK = 0.05
 _ABORTED = (pycurl.E_ABORTED_BY_CALLBACK, "the check was stopped")
 
 
 class Transport:
-    def __init__(self, idle_connections: int = IDLE_CONNECTIONS, resolver_threads: int = THREADS) -> None:
+    def __init__(self, connections: int = CONNECTIONS, resolver_threads: int = THREADS) -> None:
         self.resolver = Resolver(resolver_threads)
         self._router = Router(self.resolver)
         self._ca_file = trust_store()
-        self._idle_connections = idle_connections
+        self._connections = connections
         self._pools: dict[tuple[bool, bool], pycurl.AsyncCurlMulti] = {}
         self._spare_handles: list[pycurl.Curl] = []
         self._running: dict[asyncio.Future[pycurl.Curl], Receiver] = {}
@@ -115,7 +115,7 @@ class Transport:
         key = (fetch.rules.trusted, route.private)
         if key not in self._pools:
             pool = self._pools[key] = pycurl.AsyncCurlMulti()
-            pool.setopt(pycurl.M_MAXCONNECTS, self._idle_connections)
+            pool.setopt(pycurl.M_MAXCONNECTS, self._connections)
         return self._pools[key]
 
     def _tick(self, due: float) -> None:

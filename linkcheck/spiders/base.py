@@ -7,6 +7,7 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from copy import copy
+from time import monotonic
 from typing import Any
 
 import orjson
@@ -39,6 +40,8 @@ from linkcheck.verdicts.text import judge_text
 logger = logging.getLogger(__name__)
 register_adapter()
 
+WIDEN_EVERY = 0.004
+TOLERABLE_LAG = 0.015
 URGENT = 1 << 20  # A priority above that of any link in a run.
 
 
@@ -58,6 +61,7 @@ class DrainSpider(Spider):
         self.attached = False
         self._unfetched: deque[tuple[Lane, Pending, Finding]] = deque()
         self._changed = asyncio.Event()
+        self._widening = False
 
     def attach(self, db: str) -> None:
         crawler = self.crawler
@@ -68,7 +72,7 @@ class DrainSpider(Spider):
         )
         self._judge = Judge(crawler)
         self.attached = True
-        crawler.signals.connect(self._widen, signals.scheduler_empty)
+        crawler.signals.connect(self._make_room, signals.scheduler_empty)
 
     def detach(self) -> None:
         if self.attached:
@@ -136,11 +140,24 @@ class DrainSpider(Spider):
         async for result in self._conclude(request.meta[META_KEY], error, **request.cb_kwargs):
             yield result
 
-    def _widen(self) -> None:
+    def _make_room(self) -> None:
+        if not self._widening and self.window.can_widen:
+            self._widening = True
+            asyncio.get_running_loop().call_later(WIDEN_EVERY, self._widen, monotonic() + WIDEN_EVERY)
+
+    def _widen(self, due: float) -> None:
+        """A timer that fires late shows that the CPU is the limit, and more hosts would only make all of them wait."""
+        self._widening = False
+        if Gate.of(self.crawler).closed:
+            return
+        if monotonic() - due > TOLERABLE_LAG:
+            self._make_room()
+            return
         try:
             self.window.widen()
         except StoreError as error:
             self.fail(error)
+        Gate.of(self.crawler).wake()
         if not self.window.busy:
             self._changed.set()
 

@@ -1,5 +1,7 @@
 """Turns the end of a link's chain into a result."""
 
+from typing import Any
+
 from scrapy.crawler import Crawler
 
 from linkcheck.download.check import Check
@@ -16,7 +18,8 @@ class Judge:
 
     async def judge(self, check: Check, outcome: Page | FetchError) -> Result:
         """The text rules come later, in their pipeline; a result that they could overrule carries its page."""
-        facts = {"url": check.link.shown, "redirects": check.hops, "suggestion": check.suggestion}
+        facts: dict[str, Any] = {"url": check.link.shown, "redirects": check.hops}
+        facts |= {"suggestion": check.suggestion, "warnings": check.warnings}
         if isinstance(outcome, FetchError):
             return Result.of(outcome.finding, final_url=check.url.shown if check.hops else None, **facts)
         reply = outcome.reply

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from linkcheck.net.addresses import AddressRules
 from linkcheck.store.database import Store
@@ -36,7 +36,7 @@ class Lane:
     priority: int
     after: str | None = None
     open_links: int = 0
-    exhausted: bool = field(default=False)
+    exhausted: bool = False
 
 
 class Window:
@@ -50,6 +50,10 @@ class Window:
     def busy(self) -> bool:
         return any(of.lanes or not of.out_of_hosts for of in self.runs.values())
 
+    @property
+    def can_widen(self) -> bool:
+        return bool(self._runs_with_room())
+
     def add(self, run: Run) -> None:
         rules = AddressRules.of(run.options, trusted=run.trusted)
         of = self.runs[run.id] = OpenRun(run, rules, hosts_in_order(self._store, run.id), run.total - run.done)
@@ -60,11 +64,13 @@ class Window:
             of.dropped = True
 
     def widen(self) -> None:
-        """Start more hosts. Runs share the window equally, so a new one never waits for an old one."""
+        for of in self._runs_with_room():
+            self._open_lanes(of, HOSTS_PER_STEP)
+
+    def _runs_with_room(self) -> list[OpenRun]:
+        """Runs share the window equally, so a new one never waits for an old one."""
         share = max(MAX_OPEN_LINKS // max(1, len(self.runs)), self._depth)
-        for of in list(self.runs.values()):
-            if not of.out_of_hosts and of.open_links < share:
-                self._open_lanes(of, HOSTS_PER_STEP)
+        return [of for of in self.runs.values() if not of.out_of_hosts and of.open_links < share]
 
     def link_done(self, lane: Lane) -> None:
         lane.open_links -= 1
