@@ -42,12 +42,19 @@ class Reason(StrEnum):
     CERTIFICATE_UNTRUSTED = "certificate_untrusted", Verdict.BROKEN
     REDIRECT_LOOP = "redirect_loop", Verdict.BROKEN
     BAD_REDIRECT = "bad_redirect", Verdict.BROKEN
+    SOFT_404 = "soft_404", Verdict.BROKEN
+    PARKED = "parked", Verdict.BROKEN
+    SUSPENDED = "suspended", Verdict.BROKEN
+    DEFAULT_PAGE = "default_page", Verdict.BROKEN
     FAILURE_TEXT = "failure_text", Verdict.BROKEN
     REQUIRED_TEXT_MISSING = "required_text_missing", Verdict.BROKEN
 
     UNAUTHORIZED = "unauthorized", Verdict.UNSURE
     FORBIDDEN = "forbidden", Verdict.UNSURE
     LEGAL_BLOCK = "legal_block", Verdict.UNSURE
+    LOGIN_REQUIRED = "login_required", Verdict.UNSURE
+    SAYS_NOT_FOUND = "says_not_found", Verdict.UNSURE
+    RENDER_FAILED = "render_failed", Verdict.UNSURE
     BOT_CHALLENGE = "bot_challenge", Verdict.UNSURE
     RATE_LIMITED = "rate_limited", Verdict.UNSURE
     HOST_STOPPED = "host_stopped", Verdict.UNSURE
@@ -77,7 +84,7 @@ class Reason(StrEnum):
         return self.verdict is Verdict.UNSURE and self not in _DENIED
 
 
-_DENIED = frozenset({Reason.UNAUTHORIZED, Reason.FORBIDDEN, Reason.LEGAL_BLOCK})
+_DENIED = frozenset({Reason.UNAUTHORIZED, Reason.FORBIDDEN, Reason.LEGAL_BLOCK, Reason.LOGIN_REQUIRED})
 
 WORST_FIRST = (Verdict.BROKEN, Verdict.INVALID, Verdict.UNSURE, Verdict.SKIPPED, Verdict.OK)
 
@@ -86,6 +93,16 @@ class Caveat(StrEnum):
     """An entry in a row's `warnings`. It never changes the verdict."""
 
     PERMANENT_REDIRECT = "permanent_redirect"
+    LEAVES_SITE = "leaves_site"
+    PAGE_INSTEAD_OF_FILE = "page_instead_of_file"
+    EMPTY_FILE = "empty_file"
+    MISSING_ANCHOR = "missing_anchor"
+    FORMAT_MISMATCH = "format_mismatch"
+    CERTIFICATE_EXPIRES_SOON = "certificate_expires_soon"
+    INCOMPLETE_CHAIN = "incomplete_chain"
+    MALFORMED_HEADERS = "malformed_headers"
+    SHORT_BODY = "short_body"
+    WRONG_ENCODING = "wrong_encoding"
 
 
 class Finding(NamedTuple):

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from linkcheck.reports import EXPORTERS
 
 BOT_NAME = "linkcheck"
-SPIDER_MODULES = ["linkcheck.spiders"]
+SPIDER_MODULES = ["linkcheck.spiders", "linkcheck.portals.spiders", "linkcheck.archive.spiders"]
 
 # Politeness. The host scheduler applies these, AutoThrottle's included.
 CONCURRENT_REQUESTS = 1000
@@ -39,6 +39,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "linkcheck.middlewares.variants.VariantMiddleware": 500,
     "linkcheck.middlewares.redirects.RedirectMiddleware": 600,
     "linkcheck.middlewares.retry.RetryMiddleware": 650,
+    "linkcheck.archive.recorder.WarcRecorder": 950,
 }
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
 ITEM_PIPELINES_BASE = {
@@ -55,6 +56,7 @@ EXTENSIONS_BASE = {
     "scrapy.extensions.closespider.CloseSpider": 0,
     "scrapy.extensions.feedexport.FeedExporter": 0,
     "scrapy.extensions.logstats.LogStats": 0,
+    "linkcheck.extensions.collector.RarerCollection": 0,
     "linkcheck.extensions.closing.ClosingReport": 0,
 }
 TELNETCONSOLE_ENABLED = False

@@ -14,6 +14,14 @@ from linkcheck.version import VERSION
 COMMANDS = {
     "check": "Check lists of links.",
     "demo": "Check a small sample site on this machine.",
+    "report": "List the stored runs, or export one again.",
+    "prune": "Drop old runs from the store.",
+    "serve": "Start the service: its APIs, web page and watches.",
+    "keys": "Create, list and revoke the service's keys.",
+    "ckan": "Check every resource of a CKAN portal.",
+    "deadoralive": "Work for a portal that runs the Dead or Alive extension.",
+    "archive": "Save each link as a WARC file.",
+    "url-checker": "Check a list as fast-url-access-checker did.",
 }
 
 

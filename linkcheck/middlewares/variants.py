@@ -57,7 +57,14 @@ class VariantMiddleware:
     async def _best_form(self, check: Check) -> Response:
         forms = [
             replace(
-                check, link=url, url=url, other_forms=[], hops=[], suggest_variants=False, priority=check.priority + 1
+                check,
+                link=url,
+                url=url,
+                other_forms=[],
+                hops=[],
+                warnings=[],
+                suggest_variants=False,
+                priority=check.priority + 1,
             )
             for url in (check.link, *check.other_forms)
         ]

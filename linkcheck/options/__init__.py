@@ -8,16 +8,19 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from linkcheck.errors import OptionError
+from linkcheck.options.archiving import ArchiveOptions
+from linkcheck.options.cluster import ClusterOptions
 from linkcheck.options.declare import Spec, parse_value
 from linkcheck.options.fetching import FetchOptions
 from linkcheck.options.judging import JudgeOptions
 from linkcheck.options.lists import ListOptions
+from linkcheck.options.reporting import ReportOptions
 
 SECRET_VARIABLE = "LINKCHECK_CALLBACK_SECRET"
 
 
 @dataclass(frozen=True)
-class Options(JudgeOptions, FetchOptions, ListOptions):
+class Options(ClusterOptions, ArchiveOptions, ReportOptions, JudgeOptions, FetchOptions, ListOptions):
     @classmethod
     def build(cls, given: Mapping[str, Any]) -> Self:
         """Options from what a user gave at any door. None means "not given"."""

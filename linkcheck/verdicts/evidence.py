@@ -37,6 +37,7 @@ class Reply:
     fault: str | None = None  # What went wrong after the status arrived.
     address: str | None = None  # None behind a proxy.
     cookies: tuple[str, ...] = ()  # All that the chain now holds, as lines of a Netscape cookie file.
+    certificate_expires: float | None = None  # Unix time, where known.
     sent_at: float | None = None  # On the monotonic clock.
     latency: float | None = None  # The server's share of the wait for the first byte.
     seconds: float = 0.0

@@ -1,0 +1,22 @@
+"""`python -m benchmarks [NAME ...] [--scale X]` runs each `bench_NAME.py` here, or all of them."""
+
+import argparse
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+
+NAMES = [
+    module.name.removeprefix("bench_")
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)])
+    if module.name.startswith("bench_")
+]
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Reproduce the figures in docs/speed.md.")
+parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
+parser.add_argument("--scale", type=float, default=1, help="below 1 for a quick look")
+arguments = parser.parse_args()
+if unknown := set(arguments.names) - set(NAMES):
+    parser.error(f"no such benchmark: {', '.join(unknown)}")
+for name in arguments.names or NAMES:
+    print(f"\n## {name}", flush=True)
+    import_module(f"benchmarks.bench_{name}").run(arguments.scale)

@@ -1,0 +1,1 @@
+"""Saving what links serve, as WARC."""

@@ -1,0 +1,2 @@
+class WarcRecorder:
+    """The downloader middleware that sees every hop."""

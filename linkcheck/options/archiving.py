@@ -1,0 +1,8 @@
+"""Options for archives."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ArchiveOptions:
+    pass

@@ -1,0 +1,8 @@
+"""Options for runs on several machines."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ClusterOptions:
+    pass

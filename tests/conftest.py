@@ -1,0 +1,76 @@
+import os
+
+import pytest
+import trustme
+
+import linkcheck
+from tests.support.doors import Program, system_program
+from tests.support.web import Web
+
+
+def pytest_sessionfinish(session):
+    """CI installs every system program, so there a skip is a failure."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("LINKCHECK_TESTS_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def authority(tmp_path_factory):
+    """The only certificate authority that the tests trust. No proxy is used either."""
+    authority = trustme.CA()
+    path = tmp_path_factory.mktemp("authority") / "ca.pem"
+    authority.cert_pem.write_to_path(path)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            patch.delenv(name)
+        patch.setenv("SSL_CERT_FILE", str(path))
+        yield authority
+
+
+@pytest.fixture
+def web(authority):
+    web = Web(authority)
+    yield web
+    web.close()
+
+
+@pytest.fixture
+def check():
+    """`linkcheck.check`, with links as arguments. It is the quickest door, since its child process is reused."""
+
+    def check(*links, **options):
+        os.environ.pop("PYTEST_CURRENT_TEST", None)  # A change of environment would start a new child.
+        return linkcheck.check(links, **options)
+
+    return check
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Makes a runner for any installed command."""
+    made = []
+
+    def program(name):
+        made.append(Program(name, tmp_path))
+        return made[-1]
+
+    yield program
+    for each in made:
+        each.kill_started()
+
+
+@pytest.fixture
+def cli(program):
+    return program("linkcheck")
+
+
+@pytest.fixture
+def scrapy(program, monkeypatch):
+    monkeypatch.setenv("SCRAPY_SETTINGS_MODULE", "linkcheck.settings")
+    return program("scrapy")
+
+
+@pytest.fixture
+def chromium():
+    return system_program("chromium", "chromium-browser", "google-chrome")

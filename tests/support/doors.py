@@ -1,0 +1,63 @@
+"""Running the product's commands as a user does."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+class Program:
+    """An installed command, run in `folder`."""
+
+    def __init__(self, name, folder):
+        self.path, self.folder = str(Path(sys.executable).with_name(name)), folder
+        self.started = []
+
+    def __call__(self, *arguments, stdin="", timeout=180, **popen):
+        popen.setdefault("cwd", self.folder)
+        command = [self.path, *map(str, arguments)]
+        return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=timeout, **popen)
+
+    def start(self, *arguments, **popen):
+        """In the background. Whatever still runs at the end of the test is killed."""
+        popen = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **popen}
+        self.started.append(subprocess.Popen([self.path, *map(str, arguments)], **popen))
+        return self.started[-1]
+
+    def kill_started(self):
+        for process in self.started:
+            process.kill()
+            process.wait()
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def wait_until(condition, timeout=90):
+    """The condition's first true value. The time-out only ends a test that has failed."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def system_program(*names):
+    """Its path; skips the test if it is not installed."""
+    for name in names:
+        if path := shutil.which(name) or shutil.which(name, path="/usr/sbin"):
+            return path
+    pytest.skip(f"{names[0]} is not installed")
