@@ -20,6 +20,7 @@ class Lists:
         if not options.file and not options.urls:
             raise InputError("no list was given; name a file, a link, or - for standard input")
         self._options = options
+        self.trusted = True  # False if a list came from a public address.
 
     def __iter__(self) -> Iterator[Link]:
         for name in self._options.file:
@@ -38,6 +39,11 @@ class Lists:
         copy = tempfile.TemporaryFile()  # noqa: SIM115  # It lives as long as this object.
         shutil.copyfileobj(sys.stdin.buffer, copy)
         return copy
+
+
+def read_list(file: IO[bytes], name: str, options: Options, *, trusted: bool) -> Iterator[Link]:
+    """The links of an upload or an object. `file` must be seekable. Iterating blocks, and may raise InputError."""
+    return read_text(file, name)
 
 
 def given_links(links: Iterable[str], source: str) -> Iterator[Link]:
