@@ -8,12 +8,11 @@ from linkcheck.crawling import CHECK_SPIDER
 from linkcheck.errors import Exit, OutputError
 from linkcheck.items import Link
 from linkcheck.options import Options
-from linkcheck.reports.files import check_output, export, format_of, replacing
+from linkcheck.reports.files import check_output, export_run, format_of, replacing
 from linkcheck.reports.summary import Summary
 from linkcheck.reports.terminal import complain
 from linkcheck.runs import open_run
 from linkcheck.store.database import Store
-from linkcheck.store.results import read_results
 
 
 def run_job(
@@ -37,7 +36,7 @@ def run_job(
             for path, format_ in files.items():
                 try:
                     with replacing(path) as file:
-                        export(file, format_, read_results(store, run.id), run.columns)
+                        export_run(store, run, format_, file)
                 except OutputError as problem:
                     problems.append(problem)
             summary = Summary(store, run)

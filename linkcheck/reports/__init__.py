@@ -10,3 +10,15 @@ EXPORTERS = {
     "xml": "linkcheck.reports.exporters.XmlExporter",
 }
 LINE_FORMATS = frozenset({"jsonl", "jsonlines", "jl"})  # The only ones that can be appended to.
+
+# Each format once, for a door that offers them all. A JUnit file's name ends in `.junit.xml`.
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "json": "application/json",
+    "jsonl": "application/x-ndjson",
+    "xml": "application/xml",
+}
+
+
+def file_ending(format_: str) -> str:
+    return ".junit.xml" if format_ == "junit" else f".{format_}"

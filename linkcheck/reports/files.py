@@ -2,16 +2,20 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO
 
 from linkcheck.errors import OptionError, OutputError
-from linkcheck.items import COLUMNS, Result
+from linkcheck.items import COLUMNS
 from linkcheck.options import Options
+from linkcheck.reasons import Verdict
 from linkcheck.reports import EXPORTERS
+from linkcheck.store.database import Store
+from linkcheck.store.results import read_results
+from linkcheck.store.runs import Run
 
 
 def format_of(path: str) -> str:
@@ -38,10 +42,20 @@ def check_output(path: str, options: Options) -> None:
         raise OptionError(f"cannot write {path}: {error.strerror}") from error
 
 
-def export(file: IO[bytes], format_: str, results: Iterable[Result], extra_columns: Iterable[str]) -> None:
-    exporter = resolve_name(EXPORTERS[format_])(file, fields_to_export=[*COLUMNS, *extra_columns], indent=0)
+def export_run(
+    store: Store,
+    run: Run,
+    format_: str,
+    file: IO[bytes],
+    *,
+    only: Collection[str] = (),
+    group_by: str | None = None,
+    history: bool = False,
+) -> None:
+    """Write what the run has so far. The keywords mean what the options of those names do."""
+    exporter = resolve_name(EXPORTERS[format_])(file, fields_to_export=[*COLUMNS, *run.columns], indent=0)
     exporter.start_exporting()
-    for result in results:
+    for result in read_results(store, run.id, verdicts=[*map(Verdict, only)] or tuple(Verdict)):
         exporter.export_item(result)
     exporter.finish_exporting()
 
