@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextvars import copy_context
 from inspect import isasyncgenfunction
 from typing import Any
@@ -48,6 +48,7 @@ class DirectPath:
         self._context = copy_context()
         self._context.run(_active_crawler.set, engine.crawler)  # What lets a component await a Request.
         engine._start_scheduled_request = self._start_next  # type: ignore[method-assign]
+        self._scraper._start_itemproc_nowait = self._start_item  # type: ignore[method-assign]
 
     def _start_next(self) -> bool:
         request = self._slot.scheduler.next_request()
@@ -55,10 +56,23 @@ class DirectPath:
             self._engine.signals.send_catch_log(signals.scheduler_empty)
             return False
         self._slot.add_request(request)
-        task = self._loop.create_task(self._run(request), context=self._context.copy())
+        self._spawn(self._run(request))
+        return True
+
+    def _start_item(self, item: Any) -> None:
+        """An item from `start()`. After the last of them Scrapy would sit idle until its next heartbeat."""
+        assert self._scraper.slot
+        self._scraper.slot.itemproc_size += 1
+        self._spawn(self._process_start_item(item))
+
+    async def _process_start_item(self, item: Any) -> None:
+        await self._scraper._start_itemproc_nowait_async(item)
+        self._slot.nextcall.schedule()
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = self._loop.create_task(work, context=self._context.copy())
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        return True
 
     async def _run(self, request: Request) -> None:
         try:

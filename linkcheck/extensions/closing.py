@@ -7,6 +7,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from linkcheck.errors import OutputError, StoreError
+from linkcheck.pipelines import has_unstored
 from linkcheck.reports.summary import Summary
 from linkcheck.reports.terminal import complain
 from linkcheck.spiders.base import DrainSpider
@@ -40,7 +41,7 @@ class ClosingReport(logging.Handler):
             return
         if self._feed_failed:
             spider.problems.append(OutputError("a feed could not be written; the log above says why"))
-        incomplete = spider.attached and bool(spider.window.runs) and not spider.keep_open
+        incomplete = spider.attached and has_unstored(spider) and not spider.keep_open
         if self._crawler.settings.getbool("LINKCHECK_SUMMARY"):
             incomplete = self._summarise(spider)
         if incomplete or spider.problems:

@@ -18,3 +18,7 @@ def run_of(spider: DrainSpider | None, item: Any) -> OpenRun | None:
     if spider is None or not isinstance(item, Result) or item.replayed:
         return None
     return spider.window.runs.get(item.run)
+
+
+def has_unstored(spider: DrainSpider) -> bool:
+    return any(of.unstored for of in spider.window.runs.values())

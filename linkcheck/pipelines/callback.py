@@ -13,7 +13,7 @@ from scrapy.crawler import Crawler
 from linkcheck.errors import OutputError
 from linkcheck.items import Result
 from linkcheck.options.declare import secret
-from linkcheck.pipelines import draining_spider, run_of
+from linkcheck.pipelines import draining_spider, has_unstored, run_of
 from linkcheck.spiders.window import OpenRun
 from linkcheck.store import outbox
 from linkcheck.store.courier import Courier
@@ -52,7 +52,7 @@ class CallbackPipeline:
             return
         await self._spider.journal.flush()
         run = getattr(self._spider, "run", None)
-        if run and run.options.callback and run.id not in self._spider.window.runs:
+        if run and run.options.callback and not self._spider.problems and not has_unstored(self._spider):
             await self.courier.wait_for(run.id, run.options.callback_wait)
         await self.courier.stop()
         count, error = outbox.waiting(self._spider.store, run.id) if run else (0, None)

@@ -1,11 +1,13 @@
 """Running the product's commands as a user does."""
 
+import asyncio
 import json
 import shutil
 import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -48,6 +50,12 @@ def wait_until(condition, timeout=90):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.05)
     return value
+
+
+def run_async(coroutine):
+    """On a thread of its own: once a pytest-twisted test has run, the main thread's loop counts as running."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 def free_port():
