@@ -9,9 +9,9 @@ from tests.support.web import HANG, in_turn, page, reply
 
 
 def test_a_passing_fault_is_tried_again_a_second_later(web, check):
-    site = web.site({"/": in_turn([], reply(502), page())})
-    assert check(site.url())[0].verdict == "ok"
-    first, _, last = (seen.at for seen in site.requests)
+    site = web.site({"/a": in_turn([], reply(502), page())})
+    assert check(site.url("/a"))[0].verdict == "ok"
+    first, _, last = (seen.at for seen in site.requests if seen.target == "/a")
     assert last - first >= 2
 
 
