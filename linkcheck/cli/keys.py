@@ -1,0 +1,87 @@
+"""`linkcheck keys`."""
+
+import os
+
+import click
+
+from linkcheck.cli.flags import option_flags
+from linkcheck.errors import OptionError, UnusableStore
+from linkcheck.options import Options
+from linkcheck.store import keys
+from linkcheck.store.database import Store
+
+db_flag = option_flags(only=["db"])
+
+
+@click.group("keys")
+def command() -> None:
+    """Create, list and revoke the keys of `linkcheck serve`. A running service notices at once."""
+
+
+@command.command()
+@click.argument("app")
+@click.option("--key", metavar="KEY", help="Adopt this key instead of making one; - reads it from standard input.")
+@click.option(
+    "--expires",
+    type=click.FloatRange(0, 36_500, min_open=True),
+    metavar="DAYS",
+    help="Let it work for this long.  [default: no end]",
+)
+@db_flag
+def create(app: str, key: str | None, expires: float | None, db: str | None) -> None:
+    """Make a key for the application APP, and print it. It cannot be shown again."""
+    if key == "-":
+        key = click.get_text_stream("stdin").readline()
+    with Store(_path(db)) as store:
+        key = keys.create_key(store, app, key=key, days=expires)
+    click.echo(key)
+    # Watchbot's deployment scripts cut the key out of these words.
+    click.echo(f"Created the access token {key} and gave it to {app}.", err=True)
+
+
+@command.command("list")
+@db_flag
+def list_(db: str | None) -> None:
+    """Show each key's number, application and state."""
+    with _existing_store(db) as store:
+        found = keys.list_keys(store)
+    width = max([len("application"), *(len(key.app) for key in found)])
+    for number, app, created, expires, state in [("number", "application", "created", "expires", "state"), *found]:
+        click.echo(f"{number:<6}  {app:<{width}}  {created:<20}  {expires or 'never':<20}  {state}")
+
+
+@command.command()
+@click.argument("which", metavar="[NUMBER|KEY]", required=False)
+@click.option("--app", metavar="APP", help="Revoke all the keys of this application.")
+@db_flag
+def revoke(which: str | None, app: str | None, db: str | None) -> None:
+    """Stop a key from working, and sign out the browsers that used it."""
+    if (which is None) == (app is None):
+        raise OptionError("give a key, its number from linkcheck keys list, or --app APP")
+    with _existing_store(db) as store:
+        count = keys.revoke_keys(store, id_or_key=which, app=app)
+    if not count:
+        raise OptionError("there is no such key; linkcheck keys list shows the numbers and applications")
+    click.echo(f"Revoked {_keys(count)}.")
+
+
+@command.command()
+@db_flag
+def prune(db: str | None) -> None:
+    """Delete the keys that are expired or revoked."""
+    with _existing_store(db) as store:
+        click.echo(f"Deleted {_keys(keys.prune_keys(store))}.")
+
+
+def _path(db: str | None) -> str:
+    return Options.build({"db": db}).db
+
+
+def _existing_store(db: str | None) -> Store:
+    if not os.path.exists(path := _path(db)):
+        raise UnusableStore(f"there is no store at {path}; name the service's with --db")
+    return Store(path)
+
+
+def _keys(count: int) -> str:
+    return "1 key" if count == 1 else f"{count} keys"

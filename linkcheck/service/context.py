@@ -1,0 +1,65 @@
+"""What a request handler can ask for: the service, a connection to the store, and the caller's application."""
+
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Annotated, Concatenate, ParamSpec, TypeVar
+
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
+
+from linkcheck.service.config import ServiceConfig
+from linkcheck.service.supervisor import Supervisor
+from linkcheck.store.database import Store
+
+IDLE_CONNECTIONS = 8
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Service:
+    def __init__(self, config: ServiceConfig) -> None:
+        self.config = config
+        self.crawl = Supervisor(config)
+        self._idle: deque[Store] = deque()
+
+    @asynccontextmanager
+    async def connection(self) -> AsyncIterator[Store]:
+        store = self._idle.pop() if self._idle else await run_in_threadpool(Store, self.config.options.db)
+        try:
+            yield store
+        finally:
+            if len(self._idle) < IDLE_CONNECTIONS:
+                self._idle.append(store)
+            else:
+                store.close()
+
+    async def call(self, query: Callable[Concatenate[Store, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """`query(store, ...)`, on a thread."""
+        async with self.connection() as store:
+            return await run_in_threadpool(query, store, *args, **kwargs)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+
+async def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _store(request: Request) -> AsyncIterator[Store]:
+    async with (await service_of(request)).connection() as store:
+        yield store
+
+
+async def _application(request: Request) -> str:
+    application: str = request.state.application  # Set by the router's guard.
+    return application
+
+
+TheService = Annotated[Service, Depends(service_of)]
+TheStore = Annotated[Store, Depends(_store, scope="function")]  # For `def` handlers, which run on a thread.
+Application = Annotated[str, Depends(_application)]

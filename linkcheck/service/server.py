@@ -1,0 +1,57 @@
+"""Starting the service."""
+
+import gc
+import logging
+import os
+import socket
+from contextlib import suppress
+
+import click
+import uvicorn
+
+from linkcheck.errors import OptionError, UnusableStore
+from linkcheck.service.app import create_app
+from linkcheck.service.config import ServiceConfig
+from linkcheck.store import keys, submissions
+from linkcheck.store.database import Store
+
+FIRST_APPLICATION = "default"
+SHUTDOWN_SECONDS = 5
+
+
+def serve(config: ServiceConfig, host: str, port: int) -> None:
+    """Until a signal stops it."""
+    logging.basicConfig(format="linkcheck: %(message)s")
+    app = create_app(config)
+    with Store(config.options.db) as store:
+        lock = store.try_lock("service")
+        if lock is None:
+            raise UnusableStore(f"another service is using {store.path}; stop it, or name another store with --db")
+        listener = _listen(host, port)
+        submissions.delete_unaccepted(store)
+        if not keys.list_keys(store):
+            key = keys.create_key(store, FIRST_APPLICATION)
+            click.echo(f'The key of the application "{FIRST_APPLICATION}", shown only this once: {key}')
+    click.echo(f"Serving on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+    settings = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,  # A path can hold a link, and a link a password.
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    gc.freeze()
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(settings).run([listener])
+    lock.release()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        why = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise OptionError(f"cannot listen on {host} port {port}: {why}; choose with --host and --port") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

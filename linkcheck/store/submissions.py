@@ -1,0 +1,136 @@
+"""The runs that the service has accepted. Whatever a client can ask for is looked up under its application's name."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+from linkcheck.store.database import Store
+from linkcheck.store.runs import delete_run
+
+State = Literal["running", "complete", "cancelled"]
+
+
+class Submission(NamedTuple):
+    id: int  # Its run's.
+    title: str
+    state: State
+    total: int
+    done: int
+    accepted_at: str
+    finished_at: str | None
+    account: str | None
+    batch: str | None
+
+
+class BatchSettings(NamedTuple):
+    checks_per_minute: int | None = None
+    user_agent: str | None = None
+
+
+def accept(store: Store, run_id: int, app: str, account: str | None, batch: str | None) -> None:
+    """From here on the run is checked. Its client is about to be told so, hence the wait for the disk."""
+    now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    store.execute("PRAGMA synchronous = FULL")
+    try:
+        store.execute(
+            "INSERT INTO submissions (run, app, account, batch, accepted_at) VALUES (?, ?, ?, ?, ?)",
+            (run_id, app, account, batch, now),
+        )
+    finally:
+        store.execute("PRAGMA synchronous = NORMAL")
+
+
+def find(store: Store, app: str, run_id: int) -> Submission | None:
+    return next(iter(_select(store, app, "run = ?", run_id)), None)
+
+
+def newest(store: Store, app: str, *, before: int | None, limit: int) -> list[Submission]:
+    return _select(store, app, "run < ? ORDER BY run DESC LIMIT ?", 2**63 - 1 if before is None else before, limit)
+
+
+def find_batch(store: Store, app: str, account: str, batch: str) -> Submission | None:
+    return next(iter(_select(store, app, "account = ? AND batch = ?", account, batch)), None)
+
+
+def batches(store: Store, app: str, account: str) -> list[Submission]:
+    return _select(store, app, "account = ? ORDER BY run", account)
+
+
+def count_running(store: Store, app: str) -> int:
+    return int(store.execute("SELECT count(*) FROM submissions WHERE app = ? AND state = 'running'", (app,))[0][0])
+
+
+def running(store: Store) -> dict[int, bool]:
+    """The ids of the runs to check, each with whether it is a batch."""
+    rows = store.execute(
+        "SELECT run, batch IS NOT NULL FROM submissions INDEXED BY running_submissions WHERE state = 'running'"
+    )
+    return {run_id: bool(is_batch) for run_id, is_batch in rows}
+
+
+def backlog(store: Store) -> tuple[int, int, int]:
+    """How many runs, links and deliveries wait."""
+    [(runs, links, deliveries)] = store.execute(
+        "SELECT count(*), coalesce(sum(total - done), 0), (SELECT count(*) FROM outbox)"
+        " FROM submissions INDEXED BY running_submissions JOIN runs ON runs.id = run WHERE state = 'running'"
+    )
+    return runs, links, deliveries
+
+
+def cancel(store: Store, run_id: int) -> None:
+    store.execute("UPDATE submissions SET state = 'cancelled' WHERE run = ? AND state = 'running'", (run_id,))
+
+
+def delete(store: Store, run_id: int) -> None:
+    delete_run(store, run_id)
+    store.execute("DELETE FROM outbox WHERE run = ?", (run_id,))
+
+
+def delete_older(store: Store, moment: str) -> None:
+    for (run_id,) in store.execute("SELECT run FROM submissions WHERE accepted_at < ?", (moment,)):
+        delete(store, run_id)
+
+
+def delete_unaccepted(store: Store) -> None:
+    """What a service was loading or deleting when it was killed. Only for one that is not yet taking requests."""
+    for (run_id,) in store.execute(
+        "SELECT id FROM runs WHERE app IS NOT NULL AND id NOT IN (SELECT run FROM submissions)"
+    ):
+        delete(store, run_id)
+
+
+def failures(store: Store, run_id: int) -> Sequence[tuple[str, str, str, str | None, int | None]]:
+    """The link as it was sent, reason, message, detail and status of each result that is not `ok`."""
+    return store.execute(
+        "SELECT coalesce(submitted, input), reason, message, detail, status FROM links"
+        " WHERE run = ? AND verdict != 'ok' ORDER BY id",
+        (run_id,),
+    )
+
+
+def batch_settings(store: Store, app: str) -> BatchSettings:
+    rows = store.execute("SELECT checks_per_minute, user_agent FROM batch_settings WHERE app = ?", (app,))
+    return BatchSettings._make(rows[0]) if rows else BatchSettings()
+
+
+def change_batch_settings(store: Store, app: str, changes: BatchSettings) -> None:
+    """None keeps the old value."""
+    store.execute(
+        "INSERT INTO batch_settings VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET checks_per_minute = coalesce(excluded.checks_per_minute, checks_per_minute),"
+        " user_agent = coalesce(excluded.user_agent, user_agent)",
+        (app, *changes),
+    )
+
+
+def batch_rates(store: Store) -> dict[str, int]:
+    return dict(store.execute("SELECT app, checks_per_minute FROM batch_settings WHERE checks_per_minute"))
+
+
+def _select(store: Store, app: str, where: str, *parameters: Any) -> list[Submission]:
+    rows = store.execute(
+        "SELECT run, title, state, total, done, accepted_at, finished_at, account, batch"
+        f" FROM submissions JOIN runs ON runs.id = run WHERE submissions.app = ? AND {where}",
+        (app, *parameters),
+    )
+    return list(map(Submission._make, rows))
