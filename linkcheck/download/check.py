@@ -30,6 +30,8 @@ class Check:
     follow_redirects: bool = True
     suggest_variants: bool = True
     fetch_options: dict[str, Any] | None = None  # Fields of Fetch to override.
+    run_options: Options | None = None  # `options` before the rules for the link, if there are any rules.
+    home: Url | None = None  # Of a probe: the link that it is made for.
 
     hops: list[Hop] = field(default_factory=list)
     cookies: tuple[str, ...] = ()
@@ -49,11 +51,34 @@ class Check:
 
     @classmethod
     def of(cls, forms: list[Url], options: Options, rules: AddressRules, priority: int = 0) -> Check:
-        return cls(options, rules, forms[0], forms[0], options.retries, priority, forms[1:])
+        own = options.for_link(forms[0])
+        check = cls(own, rules, forms[0], forms[0], own.retries, priority, forms[1:])
+        check.follow_redirects = own.follow_redirects
+        if options.rules:
+            check.run_options = options
+        return check
+
+    @property
+    def at_home(self) -> bool:
+        """The request goes to the link's own origin, the only one that gets configured headers and credentials."""
+        return self.url.origin == (self.home or self.link).origin
+
+    @property
+    def options_here(self) -> Options:
+        """How to reach `url`. A rule for the link's host says nothing of a host that it redirects to."""
+        return self.options if self.run_options is None or self.at_home else self.run_options.for_link(self.url)
+
+    @property
+    def excluded(self) -> bool:
+        return self.run_options is not None and self.run_options.for_link(self.url).excluded
+
+    def warn(self, caveat: str) -> None:
+        if caveat not in self.warnings:
+            self.warnings.append(caveat)
 
     def probe(self, url: Url, *, retries: int = 0, **fields: Any) -> Check:
         """A side request on this link's behalf. It goes ahead of links that have not started."""
-        fields.setdefault("came_from", self.came_from)
+        fields = {"came_from": self.came_from, "run_options": self.run_options, "home": self.home or self.link} | fields
         return Check(self.options, self.rules, url, url, retries, self.priority + 2, is_probe=True, **fields)
 
     def request(self, callback: Callable[..., Any] | None = None, **arguments: Any) -> Request:

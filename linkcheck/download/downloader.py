@@ -21,6 +21,7 @@ from linkcheck.download.response import page_of
 from linkcheck.net.limits import fit_to_open_files
 from linkcheck.signals import crawl_stopping
 from linkcheck.verdicts.evidence import FetchError
+from linkcheck.verdicts.status import excluded
 
 
 class GatedDownloader:
@@ -77,14 +78,16 @@ class GatedDownloader:
         try:
             response = await self.handlers.download_request_async(request)
         except FetchError as error:
-            if check and host.failed(check.url, error, began, monotonic()):
+            if check and host.failed(check.url, error, began, monotonic(), check.options_here.way):
                 self._gate.answer_from_findings(host)
             raise
         else:
             reply = page_of(response).reply
             sent_at = reply.sent_at or began
             if check:
-                host.answered(check.url, monotonic())
+                host.answered(check.url, monotonic(), check.options_here.way)
+                for caveat in reply.warnings:
+                    check.warn(caveat)
             if not request.meta.get("autothrottle_dont_adjust_delay"):
                 host.pace.adapt(reply)
             send(signals.response_downloaded, response=response, request=request, spider=spider)
@@ -96,7 +99,9 @@ class GatedDownloader:
                 raise Interrupted  # What a transfer says when it is cut off is no verdict.
 
     async def _turn(self, request: Request) -> HostQueue:
-        gate = self._gate
+        gate, check = self._gate, check_of(request)
+        if check and check.excluded:
+            raise FetchError(excluded(check.url), fetched=False)
         while True:
             host = gate.host_of(request)
             if finding := gate.finding_for(host, request):

@@ -21,6 +21,7 @@ from linkcheck.reasons import Finding
 
 IDLE_HOSTS = 10_000
 IDLE_SECONDS = 60
+_USUAL_PACE: tuple[float | None, int | None] = (None, None)
 
 
 class Interrupted(IgnoreRequest):
@@ -28,7 +29,7 @@ class Interrupted(IgnoreRequest):
 
 
 class HostQueue(Host):
-    __slots__ = ("last_turn", "order", "reserved", "stamp", "waiting")
+    __slots__ = ("asked_pace", "last_turn", "order", "reserved", "stamp", "waiting")
 
     def __init__(self, name: str, manners: Manners, order: int) -> None:
         super().__init__(name, manners)
@@ -38,6 +39,7 @@ class HostQueue(Host):
         self.waiting: list[tuple[int, int, Request, asyncio.Future[bool] | None]] = []
         self.reserved: list[Request] = []  # Given a turn, and still in the middlewares.
         self.last_turn: Request | None = None
+        self.asked_pace = _USUAL_PACE
 
 
 class Gate:
@@ -87,7 +89,7 @@ class Gate:
 
     def finding_for(self, host: Host, request: Request) -> Finding | None:
         check = check_of(request)
-        return host.finding_for(check.url, monotonic()) if check else None
+        return host.finding_for(check.url, monotonic(), check.options_here.way) if check else None
 
     def enqueue(self, request: Request, waiter: asyncio.Future[bool] | None = None) -> None:
         check = check_of(request)
@@ -191,6 +193,11 @@ class Gate:
 
     def _line_up(self, request: Request, waiter: asyncio.Future[bool] | None) -> None:
         host = self.host_of(request)
+        if check := check_of(request):
+            options = check.options_here
+            if (pace := (options.host_delay, options.host_concurrency)) not in (_USUAL_PACE, host.asked_pace):
+                host.asked_pace = pace
+                host.pace.set(*pace)
         if not self.closed and not self.finding_for(host, request):
             entry = (-request.priority, next(self._numbers), request, waiter)
             heapq.heappush(host.waiting, entry)

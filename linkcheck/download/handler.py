@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import Any, Self
+from urllib.parse import quote
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -16,6 +17,8 @@ from linkcheck.net.limits import fit_to_open_files
 from linkcheck.net.resolver import THREADS
 from linkcheck.net.transport import CONNECTIONS, Transport
 from linkcheck.options import Options
+from linkcheck.options.declare import with_secret
+from linkcheck.options.fetching import NO_PROXY
 from linkcheck.signals import crawl_stopping
 from linkcheck.urls import parse_url
 from linkcheck.verdicts.page import MAX_TEXT_BYTES
@@ -60,15 +63,14 @@ class CurlHandler:
         if check and request.url != check.url.wire:
             fetch.url = parse_url(request.url)
         if request.headers:
-            own = request.headers.to_unicode_dict()
-            kept = (line for line in fetch.headers if line.partition(":")[0] not in own)
-            fetch.headers = (*kept, *(header_line(str(name), value) for name, value in own.items()))
+            own = request.headers.to_tuple_list()
+            fetch.headers = _overlaid(fetch.headers, {name.lower(): header_line(name, value) for name, value in own})
         fetch.method, fetch.body = request.method, request.body or None
         fetch.proxy, fetch.timeout = meta.get("proxy", fetch.proxy), meta.get("download_timeout", fetch.timeout)
         return fetch
 
     def _fetch_for_check(self, check: Check) -> Fetch:
-        options = check.options
+        options = check.options_here
         fetch = Fetch(
             check.url,
             check.rules,
@@ -77,6 +79,17 @@ class CurlHandler:
             cookies=check.cookies,
             came_from=check.came_from,
             http1=check.last_failure is not None,  # Some servers' HTTP/2 is faulty, and browsers fall back too.
-            text_limit=MAX_TEXT_BYTES if options.has_text_rules and not check.is_probe else None,
+            text_limit=MAX_TEXT_BYTES if check.options.has_text_rules and not check.is_probe else None,
+            verify=not options.insecure,
         )
+        if options.proxy:
+            fetch.proxy = "" if options.proxy == NO_PROXY else with_secret(options.proxy)
+        if options.header and check.at_home:
+            fetch.headers = _overlaid(fetch.headers, options.header_lines)
+        if options.auth and check.at_home and not fetch.url.userinfo:
+            fetch.url = fetch.url._replace(userinfo=quote(with_secret(options.auth), safe=":"))
         return replace(fetch, **check.fetch_options) if check.fetch_options else fetch
+
+
+def _overlaid(lines: tuple[str, ...], by_name: dict[str, str]) -> tuple[str, ...]:
+    return (*(line for line in lines if line.partition(":")[0].lower() not in by_name), *by_name.values())

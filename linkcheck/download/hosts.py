@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import random
 from bisect import bisect_left, insort
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from linkcheck.reasons import Finding, Reason
@@ -113,6 +114,13 @@ class Pace:
             insort(self._sent, sent_at)
             del self._sent[:-1000]
 
+    def set(self, delay: float | None, concurrency: int | None) -> None:
+        """The user's own pace for this host."""
+        if delay is not None:
+            self.manners, self.delay = replace(self.manners, delay=delay), delay
+        if concurrency is not None:
+            self.manners = replace(self.manners, concurrency=concurrency)
+
     def pause(self, until: float) -> None:
         self.paused_until = max(self.paused_until, until)
 
@@ -154,34 +162,35 @@ class Host:
     def __init__(self, name: str, manners: Manners) -> None:
         self.name = name
         self.pace = Pace(manners)
-        self.origins: dict[tuple[str, str, int], Origin] = {}
+        self.origins: dict[tuple[str, str, int, Hashable], Origin] = {}
         self._backoff = 0.0
         self._throttled_at = 0.0
         self._throttled_since: float | None = None
         self._limit: Finding | None = None
         self._limit_ends = 0.0
 
-    def origin(self, url: Url) -> Origin:
-        key = (url.scheme, url.host, url.port)
+    def origin(self, url: Url, way: Hashable = None) -> Origin:
+        """`way` is `Options.way`: with another proxy, say, the same origin may fare otherwise."""
+        key = (url.scheme, url.host, url.port, way)
         return self.origins.get(key) or self.origins.setdefault(key, Origin())
 
-    def finding_for(self, url: Url, now: float) -> Finding | None:
+    def finding_for(self, url: Url, now: float, way: Hashable = None) -> Finding | None:
         """What a link gets without being fetched."""
         if self._limit_ends > now:
             return self._limit
-        origin = self.origins.get((url.scheme, url.host, url.port))
+        origin = self.origins.get((url.scheme, url.host, url.port, way))
         return origin.finding if origin and origin.finding_ends > now else None
 
     def remembered_until(self) -> float:
         return max(self.pace.next_at + 1, self.pace.paused_until, self._limit_ends)
 
-    def answered(self, url: Url, now: float) -> None:
-        origin = self.origin(url)
+    def answered(self, url: Url, now: float, way: Hashable = None) -> None:
+        origin = self.origin(url, way)
         origin.answered_at, origin.failures, origin.finding_ends = now, 0, 0.0
 
-    def failed(self, url: Url, error: FetchError, began: float, now: float) -> bool:
+    def failed(self, url: Url, error: FetchError, began: float, now: float, way: Hashable = None) -> bool:
         """Returns whether the origin is now taken to be down."""
-        origin, (reason, message, _) = self.origin(url), error.finding
+        origin, (reason, message, _) = self.origin(url, way), error.finding
         manners = self.pace.manners
         if error.connected:
             origin.failures = 0

@@ -16,7 +16,7 @@ from linkcheck.download.gate import Gate, HostQueue
 from linkcheck.download.response import page_of
 from linkcheck.reasons import Finding, Reason
 from linkcheck.verdicts.evidence import FetchError, Reply
-from linkcheck.verdicts.status import PASSING_FAULTS, SILENCE, asks_to_slow_down, may_pass, retry_after
+from linkcheck.verdicts.status import PASSING_FAULTS, SILENCE, accepted_status, asks_to_slow_down, may_pass, retry_after
 
 RETRY_GAP = 1.0
 MAX_FREE_RETRIES = 2
@@ -38,6 +38,11 @@ class RetryMiddleware:
         if check is None:
             return response
         reply, host = page_of(response).reply, self._gate.host_of(request)
+        if reply.status >= 300 and not check.is_probe and (accepted := accepted_status(reply.status, check.options)):
+            check.finding = accepted
+            if asks_to_slow_down(reply):
+                host.pace.pause(monotonic() + min(retry_after(reply, time.time()) or 0, host.pace.manners.patience))
+            return response
         if asks_to_slow_down(reply):
             return self._back_off(request, check, host, reply) or response
         host.accepted()
@@ -56,7 +61,7 @@ class RetryMiddleware:
         if (
             exception.finding.reason in SILENCE
             and not check.is_probe
-            and host.origin(check.url).has_answered(monotonic())
+            and host.origin(check.url, check.options_here.way).has_answered(monotonic())
             and not (exception.connected and check.retries_left)
         ):
             return self._after_silence(request, check, host, exception)
@@ -91,7 +96,7 @@ class RetryMiddleware:
         self, request: Request, check: Check, host: HostQueue, error: FetchError
     ) -> Request | None:
         """A host that answered before gave this link nothing. Is it the link, or has the host stopped talking to us?"""
-        origin = host.origin(check.url)
+        origin = host.origin(check.url, check.options_here.way)
         interrupted = not error.connected
         if (origin.answered_at or 0) < check.attempt_began:
             if origin.recall is None or origin.recall.done():
@@ -106,7 +111,7 @@ class RetryMiddleware:
 
     async def _recall(self, check: Check, host: HostQueue) -> bool:
         """Knock at the origin's root, with growing pauses, until it answers. Returns whether it was silent at all."""
-        origin, began, pause = host.origin(check.url), monotonic(), RETRY_GAP
+        origin, began, pause = host.origin(check.url, check.options_here.way), monotonic(), RETRY_GAP
         host.pace.one_at_a_time = True
         try:
             while True:

@@ -58,6 +58,7 @@ class VariantMiddleware:
         forms = [
             replace(
                 check,
+                options=(check.run_options or check.options).for_link(url),
                 link=url,
                 url=url,
                 other_forms=[],
@@ -88,7 +89,7 @@ class VariantMiddleware:
     def _wants_suggestion(self, check: Check, failure: Finding) -> bool:
         if not check.suggest_variants or check.is_probe or check.hops or check.link.scheme == "ftp":
             return False
-        origin = self._gate.host(check.link.host).origin(check.link)
+        origin = self._gate.host(check.link.host).origin(check.link, check.options.way)
         return failure.reason in _WORTH_A_PROBE and not origin.has_answered(monotonic())
 
     async def _suggest(self, check: Check) -> None:
@@ -96,7 +97,7 @@ class VariantMiddleware:
             check.suggestion = root._replace(target=check.link.target, fragment=check.link.fragment).shown
 
     def _working_origin(self, check: Check) -> "asyncio.Future[Url | None]":
-        origin = self._gate.host(check.link.host).origin(check.link)
+        origin = self._gate.host(check.link.host).origin(check.link, check.options.way)
         if origin.variant is None or origin.variant[0] < monotonic():
             task = asyncio.ensure_future(self._probe_roots(check))
             task.add_done_callback(_heed)

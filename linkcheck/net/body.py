@@ -1,7 +1,7 @@
 """Takes in a reply as libcurl delivers it, and stops the transfer once enough has come."""
 
 import time
-from typing import BinaryIO
+from tempfile import SpooledTemporaryFile
 
 import pycurl
 
@@ -13,14 +13,16 @@ _BLANK_LINES = (b"\r\n", b"\n")
 
 
 class Receiver:
-    def __init__(self, curl: pycurl.Curl, fetch: Fetch, file: BinaryIO | None) -> None:
+    def __init__(self, curl: pycurl.Curl, fetch: Fetch) -> None:
         self.lines: list[bytes] = []
         self.chunks: list[bytes] = []
+        self.sent = b""
         self.size = 0
         self.cut = False
         self._curl = curl
         self._fetch = fetch
-        self._file = file
+        self.spool = SpooledTemporaryFile(SMALL_BYTES) if fetch.spool else None  # noqa: SIM115
+        self.disk_error: OSError | None = None
         self._limit: int | None = None
         self._headers: dict[str, str] | None = None
         self._sampling_since: float | None = None
@@ -31,11 +33,20 @@ class Receiver:
         if self.size + len(chunk) > self._limit:
             chunk, self.cut = chunk[: self._limit - self.size], True
         self.size += len(chunk)
-        if self._file:
-            self._file.write(chunk)
-        else:
+        if self.spool is None:
             self.chunks.append(chunk)
+        else:
+            try:
+                self.spool.write(chunk)
+            except OSError as error:
+                self.disk_error = error
+                return 0
         return 0 if self.cut else None  # libcurl stops when told that nothing was written.
+
+    def trace(self, kind: int, data: bytes) -> None:
+        """Keeps the last request's head. One before it is for a proxy, or went to a connection that had closed."""
+        if kind == pycurl.INFOTYPE_HEADER_OUT:
+            self.sent = data if self.sent.endswith(b"\r\n\r\n") else self.sent + data
 
     def head(self) -> list[bytes]:
         """The last reply's own lines, without those of a proxy or a 1xx reply before it."""

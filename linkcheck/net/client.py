@@ -43,6 +43,7 @@ class Client:
         timeout: float = 30,
         limit: int = MAX_REPLY_BYTES,
         user_agent: str = Options.user_agent,
+        follow_redirects: bool = True,
         **fetch_options: Any,
     ) -> Reply:
         """The reply, whatever its status; check `complete` before trusting its body. Raises FetchError if none came.
@@ -58,7 +59,8 @@ class Client:
         fetch = Fetch(url, rules, timeout, common + own, method, body, body_limit=limit, **fetch_options)
         for _ in range(MAX_REDIRECTS + 1):
             reply = await self._transport.fetch(fetch)
-            if method != "GET" or reply.status not in REDIRECT_KINDS or "location" not in reply.headers:
+            is_redirect = reply.status in REDIRECT_KINDS and "location" in reply.headers
+            if not (is_redirect and follow_redirects and method == "GET"):
                 return reply
             to = resolve_target(fetch.url, reply.headers["location"])
             if isinstance(to, Finding):

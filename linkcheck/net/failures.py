@@ -7,6 +7,7 @@ import pycurl
 
 from linkcheck.net.fetch import Fetch
 from linkcheck.reasons import Finding, Reason
+from linkcheck.urls import mask_password
 from linkcheck.verdicts.evidence import FetchError
 
 # libcurl codes that pycurl does not name.
@@ -26,6 +27,7 @@ _CERTIFICATE_FAULTS = {
 
 
 def translate(curl: pycurl.Curl, code: int, text: str, fetch: Fetch, *, proxied: bool) -> FetchError:
+    text = mask_password(text)  # libcurl quotes a proxy's address when it cannot use it.
     connected = bool(curl.getinfo(pycurl.PRETRANSFER_TIME)) or bool(curl.getinfo(pycurl.REQUEST_SIZE) and not proxied)
     finding = (
         (_proxy_fault(curl, code, text) if proxied else None)

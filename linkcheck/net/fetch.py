@@ -24,9 +24,10 @@ class Fetch:
     verify: bool = True
     http1: bool = False
     decompress: bool = True
+    record_request: bool = False  # Fill `Reply.request_head`.
 
     # By default a body is sampled: up to PAGE_BYTES of a page, for a few seconds, and little of anything else.
     text_limit: int | None = None  # Read a text body up to this size, for as long as the time-out allows.
     body_limit: int | None = None  # The same for a body of any type.
-    spool: str | None = None  # Write the body to this file, not to `Reply.body`; needs `body_limit`.
+    spool: bool = False  # Keep the body as served, still compressed, in `Reply.spool` and not in `Reply.body`.
     silence: float | None = None  # Give up when nothing arrives for this long.

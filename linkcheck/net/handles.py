@@ -4,6 +4,7 @@ import math
 import os
 import socket
 import ssl
+from collections.abc import Set
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,22 @@ import pycurl
 from linkcheck.net.addresses import AddressRules
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.route import Route
+from linkcheck.urls import Url
+
+ENCODINGS = "gzip, deflate, br"
+# What these rare options go back to. A handle that got any other is thrown away.
+_USUAL: dict[int, Any] = {
+    pycurl.ACCEPT_ENCODING: ENCODINGS,
+    pycurl.CONNECTTIMEOUT: 0,
+    pycurl.HTTP_CONTENT_DECODING: True,
+    pycurl.LOW_SPEED_LIMIT: 0,
+    pycurl.LOW_SPEED_TIME: 0,
+    pycurl.PROXY: "",
+    pycurl.REQUEST_TARGET: None,
+    pycurl.SSL_VERIFYHOST: 2,
+    pycurl.SSL_VERIFYPEER: True,
+    pycurl.VERBOSE: False,
+}
 
 
 def trust_store() -> str:
@@ -31,7 +48,7 @@ def new_handle(ca_file: str) -> pycurl.Curl:
     curl.setopt(pycurl.PROXY, "")  # The router has read the environment already.
     curl.setopt(pycurl.NOPROXY, "")
     curl.setopt(pycurl.PATH_AS_IS, True)
-    curl.setopt(pycurl.ACCEPT_ENCODING, "gzip, deflate, br")
+    curl.setopt(pycurl.ACCEPT_ENCODING, ENCODINGS)
     curl.setopt(pycurl.COOKIEFILE, "")  # Turns the cookie engine on.
     curl.setopt(pycurl.BUFFERSIZE, 65_536)
     # Each request brings its addresses, and libcurl walks this cache whenever one ends.
@@ -39,8 +56,8 @@ def new_handle(ca_file: str) -> pycurl.Curl:
     return curl
 
 
-def prepare(curl: pycurl.Curl, fetch: Fetch, route: Route, timeout: float) -> bool:
-    """Returns whether the handle can serve again: one that got a rare option is thrown away, not reset."""
+def prepare(curl: pycurl.Curl, fetch: Fetch, route: Route, timeout: float) -> Set[int]:
+    """Returns the rare options that were set, for `reset`."""
     url = fetch.url
     curl.setopt(pycurl.URL, url.wire)
     curl.setopt(pycurl.TIMEOUT_MS, math.ceil(timeout * 1000))
@@ -53,13 +70,32 @@ def prepare(curl: pycurl.Curl, fetch: Fetch, route: Route, timeout: float) -> bo
     rare = _rare_options(fetch, route)
     for name, value in rare.items():
         curl.setopt(name, value)
-    return not rare
+    return rare.keys()
+
+
+def reset(curl: pycurl.Curl, rare: Set[int]) -> bool:
+    """Returns whether the handle can serve again."""
+    if not rare <= _USUAL.keys():
+        return False
+    for name in rare:
+        curl.setopt(name, _USUAL[name])
+    curl.setopt(pycurl.COOKIELIST, "ALL")
+    return True
+
+
+def request_target(url: Url, route: Route) -> str:
+    """A web proxy is asked for the whole address, unless it only makes a tunnel."""
+    is_forwarded = url.scheme == "http" and route.proxy and not route.proxy.lower().startswith("socks")
+    return url.wire if is_forwarded else url.target
 
 
 def _rare_options(fetch: Fetch, route: Route) -> dict[int, Any]:
     options: dict[int, Any] = {}
     if route.proxy:
         options[pycurl.PROXY] = route.proxy
+    if "%" in fetch.url.target and fetch.url.scheme != "ftp":
+        # libcurl would put the escapes in capitals.
+        options[pycurl.REQUEST_TARGET] = request_target(fetch.url, route)
     if route.guarded:
         options[pycurl.OPENSOCKETFUNCTION] = partial(_open_if_public, fetch.rules)
     if credentials := fetch.url.credentials:
@@ -74,7 +110,11 @@ def _rare_options(fetch: Fetch, route: Route) -> dict[int, Any]:
         options |= {pycurl.SSL_VERIFYPEER: False, pycurl.SSL_VERIFYHOST: 0}
     if fetch.http1:
         options[pycurl.HTTP_VERSION] = pycurl.CURL_HTTP_VERSION_1_1
-    if not fetch.decompress:
+    if fetch.record_request:
+        options[pycurl.VERBOSE] = True
+    if fetch.spool:
+        options[pycurl.ACCEPT_ENCODING] = "gzip"  # Readers of archives know no other.
+    if fetch.spool or not fetch.decompress:
         options[pycurl.HTTP_CONTENT_DECODING] = False
     if fetch.silence:
         seconds = math.ceil(fetch.silence)

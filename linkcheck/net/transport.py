@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import nullcontext
 from dataclasses import replace
 
 import pycurl
@@ -10,7 +9,7 @@ import pycurl
 from linkcheck.net.body import Receiver
 from linkcheck.net.failures import translate
 from linkcheck.net.fetch import Fetch
-from linkcheck.net.handles import new_handle, prepare, trust_store
+from linkcheck.net.handles import new_handle, prepare, reset, trust_store
 from linkcheck.net.resolver import THREADS, Resolver
 from linkcheck.net.route import Route, Router
 from linkcheck.reasons import Reason
@@ -68,14 +67,17 @@ class Transport:
 
     async def _transfer(self, fetch: Fetch, route: Route, timeout: float) -> Reply:
         curl = self._spare_handles.pop() if self._spare_handles else new_handle(self._ca_file)
-        reusable = prepare(curl, fetch, route, timeout)
-        with open(fetch.spool, "wb") if fetch.spool else nullcontext() as file:
-            receiver = Receiver(curl, fetch, file)
-            curl.setopt(pycurl.HEADERFUNCTION, receiver.lines.append)
-            curl.setopt(pycurl.WRITEFUNCTION, receiver.write)
-            began, lost_before = time.monotonic(), self._lost_time
-            code, text = await self._perform(self._pool(fetch, route), curl, receiver)
+        rare = prepare(curl, fetch, route, timeout)
+        receiver = Receiver(curl, fetch)
+        curl.setopt(pycurl.HEADERFUNCTION, receiver.lines.append)
+        curl.setopt(pycurl.WRITEFUNCTION, receiver.write)
+        if fetch.record_request:
+            curl.setopt(pycurl.DEBUGFUNCTION, receiver.trace)
+        began, lost_before = time.monotonic(), self._lost_time
+        code, text = await self._perform(self._pool(fetch, route), curl, receiver)
         try:
+            if receiver.disk_error:
+                raise receiver.disk_error
             if not _gave_status(curl, fetch, receiver, code):
                 raise translate(curl, code, text, fetch, proxied=bool(route.proxy))
             reply = _reply(curl, fetch, receiver, text if code and not receiver.cut else None)
@@ -84,10 +86,12 @@ class Transport:
             waited = curl.getinfo(pycurl.STARTTRANSFER_TIME) - sent
             reply.latency = max(0.0, waited - (self._lost_time - lost_before))
             reply.address = None if route.proxy else curl.getinfo(pycurl.PRIMARY_IP) or None
+            reply.spool, receiver.spool = receiver.spool, None
             return reply
         finally:
-            if reusable:
-                curl.setopt(pycurl.COOKIELIST, "ALL")
+            if receiver.spool:
+                receiver.spool.close()
+            if reset(curl, rare):
                 receiver.chunks.clear()  # The handle holds on to the receiver until its next request.
                 self._spare_handles.append(curl)
             else:
@@ -148,6 +152,8 @@ def _reply(curl: pycurl.Curl, fetch: Fetch, receiver: Receiver, fault: str | Non
         headers = {"content-type": "application/octet-stream"} | ({"content-length": str(size)} if size >= 0 else {})
         return Reply(200, headers, body, complete, fault=fault)
     reply = Reply(curl.getinfo(pycurl.RESPONSE_CODE), receiver.headers(), body, complete, head, fault)
+    if fetch.record_request:
+        reply.request_head = receiver.sent.splitlines(keepends=True)
     if fetch.cookies or "set-cookie" in reply.headers:
         reply.cookies = tuple(line.decode("latin-1") for line in curl.getinfo_raw(pycurl.INFO_COOKIELIST))
     return reply

@@ -3,18 +3,22 @@
 import difflib
 import json
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 from linkcheck.errors import OptionError
 from linkcheck.options.archiving import ArchiveOptions
 from linkcheck.options.cluster import ClusterOptions
-from linkcheck.options.declare import Spec, parse_value
+from linkcheck.options.config import find_config, read_config
+from linkcheck.options.declare import Spec, flag, parse_value, regex
 from linkcheck.options.fetching import FetchOptions
 from linkcheck.options.judging import JudgeOptions
 from linkcheck.options.lists import ListOptions
 from linkcheck.options.reporting import ReportOptions
+from linkcheck.options.rules import MAX_RULES, RULE_OPTIONS, RuleBook, host_pattern
+from linkcheck.urls import Url, parse_url
 
 SECRET_VARIABLE = "LINKCHECK_CALLBACK_SECRET"
 
@@ -23,8 +27,10 @@ SECRET_VARIABLE = "LINKCHECK_CALLBACK_SECRET"
 class Options(ClusterOptions, ArchiveOptions, ReportOptions, JudgeOptions, FetchOptions, ListOptions):
     @classmethod
     def build(cls, given: Mapping[str, Any]) -> Self:
-        """Options from what a user gave at any door. None means "not given"."""
+        """Options from what a user gave at any door, on top of linkcheck.toml. None means "not given"."""
         values = parse_options(given)
+        if path := find_config(values.get("config")):
+            values = _from_file(path) | values
         if os.environ.get(SECRET_VARIABLE):
             values.setdefault("callback_secret", f"env:{SECRET_VARIABLE}")
         return cls(**values)
@@ -35,26 +41,90 @@ class Options(ClusterOptions, ArchiveOptions, ReportOptions, JudgeOptions, Fetch
         values |= {name: tuple(value) for name, value in values.items() if SPECS[name].repeatable}
         return cls(**values)
 
-    def to_json(self, *, verdict_only: bool = False) -> str:
+    def to_json(self, *, verdict_only: bool = False, redacted: bool = False) -> str:
         """What differs from the defaults. With `verdict_only`, equal text means that results can be shared."""
         names = (name for name, spec in SPECS.items() if spec.affects_verdict or not verdict_only)
         changed = {name: value for name in names if (value := getattr(self, name)) != getattr(Options, name)}
+        if redacted:
+            changed |= {name: "***" for name in changed if SPECS[name].sensitive}
         return json.dumps(changed, sort_keys=True)
+
+    def for_link(self, link: Url | str | None) -> Self:
+        """These options under the rules that match the link, which may be given as a result's `url`."""
+        if not self.rules or link is None:
+            return self
+        book, known = self._rule_book
+        matched = book.matching(parse_url(link) if isinstance(link, str) else link)
+        if matched not in known:
+            changes: dict[str, Any] = {"rules": ()}
+            for name, value in (item for number in matched for item in book.values[number].items()):
+                changes[name] = (*changes.get(name, getattr(self, name)), *value) if SPECS[name].repeatable else value
+            known[matched] = replace(self, **changes)
+        return known[matched]
+
+    def used_anywhere(self, name: str) -> list[Any]:
+        """An option's own value, then each that a rule gives it."""
+        ruled = self._rule_book[0].values if self.rules else []
+        return [getattr(self, name), *(rule[name] for rule in ruled if name in rule)]
+
+    @cached_property
+    def _rule_book(self) -> tuple[RuleBook, dict[tuple[int, ...], Self]]:
+        return RuleBook(self.rules), {}
 
 
 SPECS: dict[str, Spec] = {field.name: field.metadata["spec"] for field in fields(Options)}
 
 
-def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
+def parse_options(given: Mapping[str, Any], allowed: Collection[str] = SPECS) -> dict[str, Any]:
     values = {}
     for spelling, value in given.items():
         name = spelling.replace("-", "_")
         if name not in SPECS:
-            close = difflib.get_close_matches(name, [known for known, spec in SPECS.items() if not spec.hidden], 1)
+            shown = [known for known in allowed if known not in SPECS or not SPECS[known].hidden]
+            close = difflib.get_close_matches(name.lower(), shown, 1)
             raise OptionError(f"there is no option {spelling!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+        if name not in allowed:
+            raise OptionError(f"option {name!r} cannot be set here")
         try:
             if value is not None:
                 values[name] = parse_value(SPECS[name], value)
         except ValueError as error:
             raise OptionError(f"option {name!r}: {error}") from None
+    return values
+
+
+def _from_file(path: str) -> dict[str, Any]:
+    place = path
+    try:
+        table = read_config(path)
+        rules = table.pop("rule", [])
+        if "rules" in table or not isinstance(rules, list) or not all(isinstance(rule, dict) for rule in rules):
+            raise OptionError("start each rule with a line that says [[rule]]")
+        if len(rules) > MAX_RULES:
+            raise OptionError(f"there are more than {MAX_RULES:,} rules; one rule can list many hosts")
+        values = parse_options(table, [name for name, spec in SPECS.items() if not spec.hidden and name != "config"])
+        stored = []
+        for number, rule in enumerate(rules, 1):
+            place = f"{path}, rule {number}"
+            stored.append(json.dumps(_parse_rule(rule), sort_keys=True))
+    except OptionError as error:
+        raise OptionError(f"{place}: {error}") from None
+    return values | {"rules": tuple(stored)}
+
+
+def _parse_rule(rule: dict[str, Any]) -> dict[str, Any]:
+    own: dict[str, Any] = {}
+    try:
+        for key, parse in (("host", host_pattern), ("link", regex)):
+            if given := rule.pop(key, None):
+                own[key] = [parse(each) for each in (given if isinstance(given, list) else [given])]
+        if (key := "exclude") in rule:
+            own["excluded"] = flag(rule.pop(key))
+    except ValueError as error:
+        raise OptionError(f"key {key!r}: {error}") from None
+    values = own | parse_options(rule, (*RULE_OPTIONS, "host", "link", "exclude"))
+    if not own.keys() & {"host", "link"}:
+        raise OptionError("give it a 'host' or a 'link' to match")
+    if "link" in own and (paced := values.keys() & {"host_delay", "host_concurrency"}):
+        raise OptionError(f"option {min(paced)!r} holds for a whole host, so its rule cannot have a 'link'")
     return values

@@ -4,7 +4,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -21,6 +21,8 @@ class Spec:
     affects_verdict: bool
     hidden: bool  # Set by a door for its own needs; not on the command line or in the docs.
     bare_value: str | None  # What the command line means when the option is given with no value.
+    choices: tuple[str, ...] = ()  # With `bare_value`: the only words that the command line takes for its value.
+    sensitive: bool = False  # Its value is never shown.
 
 
 def option(
@@ -32,10 +34,12 @@ def option(
     affects_verdict: bool = True,
     hidden: bool = False,
     bare_value: str | None = None,
+    choices: tuple[str, ...] = (),
+    sensitive: bool = False,
 ) -> T:
     """A field of `Options`. One whose default is `()` can be repeated. Its parsed value must survive JSON."""
-    spec = Spec(help, parse, metavar, default == (), affects_verdict, hidden, bare_value)
-    return field(default=default, metadata={"spec": spec})
+    spec = Spec(help, parse, metavar, default == (), affects_verdict, hidden, bare_value, choices, sensitive)
+    return field(default=default, repr=not sensitive, metadata={"spec": spec})
 
 
 def parse_value(spec: Spec, value: Any) -> Any:
@@ -45,6 +49,8 @@ def parse_value(spec: Spec, value: Any) -> Any:
 def _several(value: Any) -> list[Any]:
     if isinstance(value, list | tuple):
         return list(value)
+    if isinstance(value, Mapping):
+        return list(value.items())
     # Scrapy keeps only the last of a repeated `-a`, so several values come as a JSON array of strings.
     if isinstance(value, str) and re.match(r'\s*\[\s*"', value):
         try:
@@ -108,6 +114,11 @@ def secret(value: str) -> str:
     if not (found := os.environ.get(value[4:])):
         raise ValueError(f"the environment variable {value[4:]} is not set")
     return found
+
+
+def with_secret(value: str) -> str:
+    """As `secret`, but `env:NAME` may also end a longer value: `Bearer env:TOKEN`, `user:env:PASSWORD`."""
+    return re.sub(r"(?<![^\s:])env:\w+$", lambda name: secret(name[0]).strip("\r\n"), value)
 
 
 def secret_or_name(value: Any) -> str:

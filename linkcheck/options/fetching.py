@@ -3,13 +3,17 @@
 import ipaddress
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from linkcheck.options.declare import flag, one_line, option, seconds, secret_or_name, text, whole_number
+from linkcheck.options.declare import flag, one_line, option, seconds, secret_or_name, text, whole_number, with_secret
 from linkcheck.urls import parse_url
 from linkcheck.version import VERSION
 
 MAX_TIMEOUT = 3600
+RENDER_MODES = ("on", "auto", "off")
+NO_PROXY = "none"
+_PROXY = re.compile(r"((https?|socks4a?|socks5h?)://)?([^/\s]*@)?([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?/?", re.I)
 
 
 def web_address(value: Any) -> str:
@@ -50,12 +54,87 @@ def _pinned_name(value: Any) -> str:
         raise ValueError("expected HOST=ADDRESS, such as example.com=127.0.0.1") from None
 
 
+def _header(value: Any) -> str:
+    if isinstance(value, tuple | list) and len(value) == 2:  # From a table or a dict.
+        value = f"{value[0]}: {value[1]}"
+    name, colon, content = one_line(value).partition(":")
+    if not colon or not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name.strip(), re.ASCII):
+        raise ValueError('expected "Name: value"')
+    one_line(f"{name}: {with_secret(content.strip())}")
+    return f"{name.strip()}: {content.strip()}"
+
+
+def _auth(value: Any) -> str:
+    if ":" not in with_secret(one_line(value)):
+        raise ValueError("expected USER:PASSWORD")
+    return text(value)
+
+
+def _proxy(value: Any) -> str:
+    if not _PROXY.fullmatch(with_secret(one_line(value))):
+        raise ValueError(f"expected an address such as http://proxy:3128 or socks5h://proxy:1080, or {NO_PROXY}")
+    return text(value)
+
+
+def _statuses(value: Any) -> str:
+    if not re.fullmatch(r"[2-9]\d\d(-[2-9]\d\d)?(,[2-9]\d\d(-[2-9]\d\d)?)*", listed := str(value).replace(" ", "")):
+        raise ValueError("expected statuses such as 403 or 401,500-504")
+    if any(part[:3] > part[-3:] for part in listed.split(",")):
+        raise ValueError("expected the lower status of a range first")
+    return listed
+
+
+def _delay(value: Any) -> float:
+    return 0.0 if re.fullmatch(r"0+(\.0*)?(m?s)?", str(value)) else _timeout(value)
+
+
+def _render(value: Any) -> str:
+    try:
+        return "auto" if str(value).lower() == "auto" else "on" if flag(value) else "off"
+    except ValueError:
+        raise ValueError("expected on, auto or off") from None
+
+
 @dataclass(frozen=True)
 class FetchOptions:
     timeout: float = option(20.0, "Seconds allowed for each request.", _timeout, "S")
     retries: int = option(2, "How often to try again after a fault that may pass.", whole_number(0, 20), "N")
     user_agent: str = option(
         f"Mozilla/5.0 (compatible; linkcheck/{VERSION})", "The User-Agent header to send.", one_line, "UA"
+    )
+    header: tuple[str, ...] = option(
+        (),
+        "A header to send to each link's own origin. A value that ends in env:NAME takes it from the environment.",
+        _header,
+        "'NAME: VALUE'",
+        sensitive=True,
+    )
+    auth: str | None = option(
+        None,
+        "Log in to each link's own origin. The password, or all of it, may be env:NAME.",
+        _auth,
+        "USER:PASSWORD",
+        sensitive=True,
+    )
+    proxy: str | None = option(
+        None, f"Use this proxy, or {NO_PROXY}, whatever the environment says.", _proxy, "URL", sensitive=True
+    )
+    insecure: bool = option(False, "Do not verify certificates.", flag)
+    follow_redirects: bool = option(True, "Without it, a redirect is itself the answer.", flag, hidden=True)
+    accept: tuple[str, ...] = option((), "Count these statuses as ok, such as 403 or 500-504.", _statuses, "STATUS")
+    host_delay: float | None = option(
+        None, "Seconds between requests to one host, at least.", _delay, "S", affects_verdict=False
+    )
+    host_concurrency: int | None = option(
+        None, "Requests to one host at once, at most.", whole_number(1, 32), "N", affects_verdict=False
+    )
+    render: str = option(
+        "off",
+        "Judge pages in Chromium after their scripts ran; auto does so only for pages that are empty without.",
+        _render,
+        "[auto]",
+        bare_value="on",
+        choices=RENDER_MODES,
     )
     robots: bool = option(False, "Skip links that the site's robots.txt forbids.", flag)
     allow_private: bool = option(
@@ -70,6 +149,12 @@ class FetchOptions:
         (), "A Scrapy setting, such as DOWNLOAD_DELAY=1.", _setting, "NAME=VALUE", affects_verdict=False
     )
 
+    config: str | None = option(
+        None, "Read defaults and rules from this file, not from ./linkcheck.toml.", text, "PATH", affects_verdict=False
+    )
+    rules: tuple[str, ...] = option((), "The file's rules, each as JSON.", text, hidden=True, sensitive=True)
+    excluded: bool = option(False, "Set by a rule, for links that are not to be checked.", flag, hidden=True)
+
     db: str = option("linkcheck.db", "The SQLite file that keeps runs.", text, "PATH", affects_verdict=False)
     resume: bool = option(False, "Finish the newest run of the same list and options.", flag, affects_verdict=False)
     callback: str | None = option(
@@ -81,6 +166,7 @@ class FetchOptions:
         secret_or_name,
         "SECRET",
         affects_verdict=False,
+        sensitive=True,
     )
     callback_wait: float = option(
         30.0,
@@ -89,3 +175,17 @@ class FetchOptions:
         "S",
         affects_verdict=False,
     )
+
+    def accepts(self, status: int) -> bool:
+        return any(int(part[:3]) <= status <= int(part[-3:]) for each in self.accept for part in each.split(","))
+
+    @cached_property
+    def header_lines(self) -> dict[str, str]:
+        """By lower-case name, with their secrets. Of one name the last counts. libcurl omits one with no value."""
+        pairs = (line.partition(": ") for line in self.header)
+        return {name.lower(): f"{name}: {with_secret(value)}".rstrip() for name, _, value in pairs}
+
+    @cached_property
+    def way(self) -> tuple[object, ...]:
+        """What decides whether a host can be reached. What one way finds out says nothing of another."""
+        return self.insecure, self.proxy, self.resolve, self.timeout

@@ -32,9 +32,11 @@ from linkcheck.store.database import Store, Writer
 from linkcheck.store.journal import Journal
 from linkcheck.store.queue import Pending, inputs_of
 from linkcheck.store.runs import Run
+from linkcheck.urls import Url
 from linkcheck.verdicts.evidence import FetchError
 from linkcheck.verdicts.inputs import read_input
 from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.status import excluded
 from linkcheck.verdicts.text import judge_text
 
 logger = logging.getLogger(__name__)
@@ -113,7 +115,7 @@ class DrainSpider(Spider):
         self, link: str, options: Options, *, trusted: bool, priority: int = URGENT, **fetch_options: Any
     ) -> Result:
         """Check one link that is in no run. Nothing is stored; `result.page` has the page of a link that is `ok`."""
-        forms = read_input(link)
+        forms = _forms(link, options)
         if isinstance(forms, Finding):
             return Result.of(forms)
         check = self.new_check(forms, options, AddressRules.of(options, trusted=trusted), priority)
@@ -162,7 +164,7 @@ class DrainSpider(Spider):
             self._changed.set()
 
     def _start_link(self, lane: Lane, link: Pending) -> None:
-        forms = read_input(link.target.partition("\n")[0])
+        forms = _forms(link.target.partition("\n")[0], lane.of.run.options)
         if isinstance(forms, Finding):
             self._unfetched.append((lane, link, forms))
             self._changed.set()
@@ -210,6 +212,13 @@ class DrainSpider(Spider):
             self._changed.set()
 
 
+def _forms(link: str, options: Options) -> list[Url] | Finding:
+    forms = read_input(link)
+    if options.rules and not isinstance(forms, Finding) and options.for_link(forms[0]).excluded:
+        return excluded(forms[0])
+    return forms
+
+
 async def breathing(results: Iterator[Result]) -> AsyncIterator[Result]:
     """Lets the event loop attend to its sockets during a long row of results that need no waiting."""
     for number, result in enumerate(results, 1):
@@ -219,7 +228,7 @@ async def breathing(results: Iterator[Result]) -> AsyncIterator[Result]:
 
 
 def apply_text_rules(result: Result, options: Options) -> None:
-    if result.page and (finding := judge_text(result.page, options)):
+    if result.page and (finding := judge_text(result.page, options.for_link(result.url))):
         result.overrule(finding)
         result.page = None
 

@@ -1,6 +1,7 @@
 """What one request gave: a reply, or a failure."""
 
 from dataclasses import dataclass, field
+from typing import IO
 
 from linkcheck.reasons import Finding
 
@@ -41,6 +42,11 @@ class Reply:
     sent_at: float | None = None  # On the monotonic clock.
     latency: float | None = None  # The server's share of the wait for the first byte.
     seconds: float = 0.0
+    request_head: list[bytes] = field(default_factory=list)  # Like `head`, as sent; only if the Fetch asked for it.
+    spool: IO[bytes] | None = None  # The body, if the Fetch asked for that. Whoever asked closes it.
+    warnings: tuple[str, ...] = ()  # Caveats about the connection and the reply's form.
+    rendered: bool = False  # The body is the page as a browser held it after its scripts ran.
+    script_redirect: str | None = None  # Where those scripts sent the visitor.
 
     @property
     def media_type(self) -> str:

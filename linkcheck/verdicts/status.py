@@ -5,7 +5,9 @@ from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from http import HTTPStatus
 
+from linkcheck.options import Options
 from linkcheck.reasons import Finding, Reason
+from linkcheck.urls import Url
 from linkcheck.verdicts.evidence import Reply
 
 _REASONS = {
@@ -31,12 +33,29 @@ PASSING_FAULTS = SILENCE | OUR_FAULTS | {Reason.BAD_RESPONSE, Reason.RATE_LIMITE
 
 @lru_cache(maxsize=1000)
 def judge_status(status: int) -> Finding:
-    said = f"The server answered {status} {_PHRASES.get(status, '')}".rstrip()
+    said = _said(status)
     if status in REDIRECT_KINDS:
         return Finding(Reason.BAD_REDIRECT, f"{said} and did not say where to go.")
     if status < 400:
         return Finding(Reason.OK, f"{said}.")
     return Finding(_REASONS.get(status, Reason.CLIENT_ERROR if status < 500 else Reason.SERVER_ERROR), f"{said}.")
+
+
+def accepted_status(status: int, options: Options) -> Finding | None:
+    """The user's word that this status is fine."""
+    if status in REDIRECT_KINDS and not options.follow_redirects:
+        return Finding(Reason.OK, f"{_said(status)}, which was not followed.")
+    if options.accept and options.accepts(status) and judge_status(status).reason is not Reason.OK:
+        return Finding(Reason.OK, f"{_said(status)}, which is accepted.")
+    return None
+
+
+def excluded(url: Url) -> Finding:
+    return Finding(Reason.EXCLUDED, f"A rule excludes this address on {url.host}.")
+
+
+def _said(status: int) -> str:
+    return f"The server answered {status} {_PHRASES.get(status, '')}".rstrip()
 
 
 def may_pass(reply: Reply) -> bool:
