@@ -1,13 +1,14 @@
 """The Python API. Each function takes the options of the command line as keywords."""
 
 import asyncio
+import math
 import os
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from linkcheck.crawling.child import crawl_in_child
@@ -54,32 +55,31 @@ def _check(links: Iterable[str], given: dict[str, Any], stop: threading.Event | 
     if isinstance(links, str | bytes):
         raise OptionError("expected several links; use check_one() for one, or file= for a list")
     options = Options.build(given)
-    inputs: Iterable[Link] = given_links(map(_text, links), "python")
-    if options.file or options.urls:
-        inputs = chain(inputs, Lists(options))
-    return _results(list(inputs) if options.resume else inputs, options, given.get("db") is not None, stop)
+    inputs = given_links(map(_text, links), "python")
+    lists = Lists(options) if options.file or options.urls else None
+    return _results(inputs, lists, options, given.get("db") is not None, stop)
 
 
 def _text(link: object) -> str:
     """A missing value, as a table's None or NaN, is a row with no link."""
-    return (
-        "" if link is None or link != link else link.decode(errors="replace") if isinstance(link, bytes) else str(link)
-    )
+    if link is None or (isinstance(link, float) and math.isnan(link)):
+        return ""
+    return link.decode(errors="replace") if isinstance(link, bytes) else str(link)
 
 
-def _results(links: Iterable[Link], options: Options, keep: bool, stop: threading.Event | None) -> Iterator[Result]:
-    if not isinstance(links, list):
-        links = iter(links)
-        first = next(links, None)
-        links = [] if first is None else chain([first], links)
-    if not links:
+def _results(
+    given: Iterator[Link], lists: Lists | None, options: Options, keep: bool, stop: threading.Event | None
+) -> Iterator[Result]:
+    first = list(islice(given, 1))
+    if not first and not lists:
         return
+    links = chain(first, given, lists or ())
     with ExitStack() as stack:
         if not keep:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="linkcheck-"))
             options = replace(options, db=os.path.join(folder, "linkcheck.db"))
         store = stack.enter_context(Store(options.db))
-        run = open_run(store, options, links)
+        run = open_run(store, options, list(links) if options.resume else links, trusted=not lists or lists.trusted)
         stack.callback(run.release)
         yield from read_results(store, run.id) if run.done else ()
         for ids in stack.enter_context(closing(crawl_in_child(run, stop=stop))):  # type: ignore[type-var]

@@ -1,6 +1,5 @@
 """127.0.0.2 stands for a public address here, through `allow_network`; 127.0.0.1 stays private."""
 
-
 import pytest
 
 from linkcheck.net.addresses import AddressRules
