@@ -2,23 +2,22 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 from importlib.util import find_spec
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from linkcheck.errors import StoreError
-from linkcheck.items import timestamp
-from linkcheck.service import monitoring, signin
+from linkcheck.service import api_docs, batch_api, monitoring, native_api, pages, signin
 from linkcheck.service.config import ServiceConfig
 from linkcheck.service.context import Service
 from linkcheck.service.edge import Edge
-from linkcheck.store import submissions
-from linkcheck.store.keys import DAY
+from linkcheck.service.routing import native_refusal
 from linkcheck.version import VERSION
 
 logger = logging.getLogger(__name__)
@@ -34,15 +33,29 @@ def create_app(config: ServiceConfig) -> FastAPI:
         docs_url=None,  # FastAPI's pages load their scripts from a CDN.
         redoc_url=None,
         lifespan=_lifespan,
+        exception_handlers={HTTPException: _no_route},
+        generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = Service(config)
-    for router in (monitoring.open_router, monitoring.router, signin.open_router, signin.router):
-        app.include_router(router)
+    for open_part in (monitoring, signin, api_docs):
+        app.include_router(open_part.open_router)
+    for guarded_part in (batch_api, native_api, monitoring, signin, pages):
+        app.include_router(guarded_part.router)
     if find_spec("linkcheck.service.watches"):
         import_module("linkcheck.service.watches").install(app, config)
     app.mount("/static", StaticFiles(packages=[("linkcheck.service", "static")]))
+    app.add_middleware(batch_api.OldSpellings)
     app.add_middleware(Edge)
     return app
+
+
+async def _no_route(request: Request, error: HTTPException) -> Response:
+    """An unknown path, or a method that the path does not take."""
+    if not request.scope["path"].startswith("/api/"):
+        return PlainTextResponse(error.detail, error.status_code, error.headers)
+    response = native_refusal(request, error.status_code, error.detail)
+    response.headers.update(error.headers or {})
+    return response
 
 
 @asynccontextmanager
@@ -61,7 +74,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 async def _keep_expiring(service: Service) -> None:
     while True:
         try:
-            await service.call(submissions.delete_older, timestamp(time.time() - service.config.keep_days * DAY))
+            await service.expire()
         except StoreError as error:
             logger.error("old runs could not be deleted: %s", error)
         await asyncio.sleep(EXPIRE_EVERY)

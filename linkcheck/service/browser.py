@@ -56,9 +56,13 @@ def require_own_site(request: Request) -> None:
         raise HTTPException(403, "this form was sent from another site")
 
 
-async def _require_session(request: Request) -> None:
+async def identify(request: Request) -> None:
     token = request.cookies.get(SESSION_COOKIE, "")
     request.state.application = await (await service_of(request)).call(application_of_session, token)
+
+
+async def _require_session(request: Request) -> None:
+    await identify(request)
     if not request.state.application:
         raise HTTPException(401)
     if request.method not in ("GET", "HEAD"):

@@ -1,5 +1,6 @@
 """What a request handler can ask for: the service, a connection to the store, and the caller's application."""
 
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -8,9 +9,12 @@ from typing import Annotated, Concatenate, ParamSpec, TypeVar
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 
+from linkcheck.items import timestamp
 from linkcheck.service.config import ServiceConfig
 from linkcheck.service.supervisor import Supervisor
+from linkcheck.store import submissions
 from linkcheck.store.database import Store
+from linkcheck.store.keys import DAY
 
 IDLE_CONNECTIONS = 8
 
@@ -39,6 +43,9 @@ class Service:
         """`query(store, ...)`, on a thread."""
         async with self.connection() as store:
             return await run_in_threadpool(query, store, *args, **kwargs)
+
+    async def expire(self) -> None:
+        await self.call(submissions.delete_older, timestamp(time.time() - self.config.keep_days * DAY))
 
     def close(self) -> None:
         while self._idle:

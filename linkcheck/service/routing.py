@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response, Security
@@ -78,6 +78,11 @@ def native_router(**arguments: Any) -> APIRouter:
     )
 
 
+def describe_invalid(fault: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, without the value at fault, which may be huge."""
+    return f"{'.'.join(map(str, fault['loc']))[:200] or 'body'}: {fault['msg']}"
+
+
 async def _require_key(request: Request) -> None:
     header = request.headers.get("authorization", "").strip()
     key = found[1] if (found := _SCHEME.match(header)) else header
@@ -95,7 +100,7 @@ def _explain(error: Exception) -> tuple[int, str]:
             return 400, f"the body is not JSON: {first['ctx']['error']} at character {first['loc'][1]}"
         if isinstance(first.get("input"), bytes):
             return 415, "send the body as JSON, with Content-Type: application/json"
-        return 422, f"{'.'.join(map(str, first['loc'][1:] or first['loc']))[:200]}: {first['msg']}"
+        return 422, describe_invalid({**first, "loc": first["loc"][1:]})
     if isinstance(error, InputError | OptionError | ClientDisconnect):
         return 400, str(error)
     logger.error("%s", error)  # It may name the operator's files.

@@ -23,7 +23,6 @@ from linkcheck.signals import results_stored
 from linkcheck.spiders.base import DrainSpider
 from linkcheck.store import submissions
 from linkcheck.store.runs import Run, get_run
-from linkcheck.urls import mask_password
 
 LOOK_EVERY = 1
 # A run that outlives a restart goes where the service may go now, and not where it could when the run was accepted.
@@ -117,7 +116,7 @@ class ServiceSpider(DrainSpider):
         except Exception as error:
             self.logger.exception("a link could not be checked")
             result = Result.of(Finding(Reason.CHECK_FAILED, f"The check itself failed ({type(error).__name__})."))
-        result.input, result.page = mask_password(question.link), None
+        result.page = None
         self._count([result])
         self._tell(Answer(question.number, result))
 

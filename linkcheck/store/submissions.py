@@ -1,10 +1,16 @@
 """The runs that the service has accepted. Whatever a client can ask for is looked up under its application's name."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from itertools import takewhile
+from operator import attrgetter, itemgetter
 from typing import Any, Literal, NamedTuple
 
+from linkcheck.items import Result
+from linkcheck.reasons import Verdict
 from linkcheck.store.database import Store
+from linkcheck.store.results import results_by_id
 from linkcheck.store.runs import delete_run
 
 State = Literal["running", "complete", "cancelled"]
@@ -27,7 +33,7 @@ class BatchSettings(NamedTuple):
     user_agent: str | None = None
 
 
-def accept(store: Store, run_id: int, app: str, account: str | None, batch: str | None) -> None:
+def accept(store: Store, run_id: int, app: str, account: str | None, batch: str | None) -> Submission:
     """From here on the run is checked. Its client is about to be told so, hence the wait for the disk."""
     now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     store.execute("PRAGMA synchronous = FULL")
@@ -38,14 +44,15 @@ def accept(store: Store, run_id: int, app: str, account: str | None, batch: str 
         )
     finally:
         store.execute("PRAGMA synchronous = NORMAL")
+    return _select(store, app, "run = ?", run_id)[0]
 
 
 def find(store: Store, app: str, run_id: int) -> Submission | None:
     return next(iter(_select(store, app, "run = ?", run_id)), None)
 
 
-def newest(store: Store, app: str, *, before: int | None, limit: int) -> list[Submission]:
-    return _select(store, app, "run < ? ORDER BY run DESC LIMIT ?", 2**63 - 1 if before is None else before, limit)
+def newest(store: Store, app: str, *, before: int, limit: int) -> list[Submission]:
+    return _select(store, app, "run < ? ORDER BY run DESC LIMIT ?", before, limit)
 
 
 def find_batch(store: Store, app: str, account: str, batch: str) -> Submission | None:
@@ -106,6 +113,19 @@ def failures(store: Store, run_id: int) -> Sequence[tuple[str, str, str, str | N
         " WHERE run = ? AND verdict != 'ok' ORDER BY id",
         (run_id,),
     )
+
+
+def result_page(
+    store: Store, run: Submission, verdicts: Collection[Verdict], after: int, limit: int
+) -> tuple[list[Result], bool]:
+    """Results in input order, and whether more will follow. It never passes a link that will yet get a result."""
+    rows = store.execute(
+        "SELECT id, verdict FROM links INDEXED BY links_by_run WHERE run = ? AND id > ?"
+        " AND (verdict IN (SELECT value FROM json_each(?)) OR (? AND verdict IS NULL)) ORDER BY id LIMIT ?",
+        (run.id, after, json.dumps(list(verdicts)), run.state == "running", limit + 1),
+    )
+    ready = [id_ for id_, _ in takewhile(itemgetter(1), rows[:limit])]
+    return sorted(results_by_id(store, ready), key=attrgetter("id")), len(rows) > len(ready)
 
 
 def batch_settings(store: Store, app: str) -> BatchSettings:

@@ -40,3 +40,8 @@ async function refresh() {
   setTimeout(refresh, 1000);
 }
 setTimeout(refresh, 400);
+
+addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
