@@ -14,7 +14,7 @@ from benchmarks import peers, sealed
 from benchmarks.measure import print_table, timed
 from benchmarks.web import Web, serve
 
-DOMAIN = "bench.test"
+DOMAIN = "bench.internal"
 Truth = dict[str, str]  # Each link's right verdict.
 
 
