@@ -9,8 +9,8 @@ import click
 
 from linkcheck.cli.flags import Command, given, option_flags
 from linkcheck.errors import MissingExtra
-from linkcheck.options import SPECS, Options
-from linkcheck.service.config import PER_RUN_OPTIONS, ServiceConfig
+from linkcheck.options import Options
+from linkcheck.service.config import OPERATOR_OPTIONS, ServiceConfig, operator_options
 
 _EXTRA = ("fastapi", "uvicorn", "python_multipart", "prometheus_client", "yaml", "cronsim")
 
@@ -42,7 +42,7 @@ _EXTRA = ("fastapi", "uvicorn", "python_multipart", "prometheus_client", "yaml",
     metavar="DAYS",
     help="Delete batches and runs when they are this old.",
 )
-@option_flags(without=PER_RUN_OPTIONS)
+@option_flags(only=OPERATOR_OPTIONS)
 def command(host: str, port: int, apps: str | None, parallel_tasks: int, keep_days: int, **flags: Any) -> None:
     """Start the service: the batch API, the native API, the web page and watches.
 
@@ -55,8 +55,6 @@ def command(host: str, port: int, apps: str | None, parallel_tasks: int, keep_da
         raise MissingExtra("serve", "the service")
     from linkcheck.service.server import serve
 
-    options = Options.build(given(flags))
-    # The environment and the configuration file can hold these too.
-    defaults = {name: getattr(Options, name) for name in PER_RUN_OPTIONS & SPECS.keys()}
-    options = replace(options, **defaults, db=os.path.abspath(options.db))
+    options = operator_options(Options.build(given(flags)))
+    options = replace(options, db=os.path.abspath(options.db))
     serve(ServiceConfig(options, apps and os.path.abspath(apps), parallel_tasks, keep_days), host, port)

@@ -12,6 +12,7 @@ from linkcheck.errors import InputError, OptionError
 from linkcheck.items import Link
 from linkcheck.net.addresses import AddressRules
 from linkcheck.options import SPECS, Options, parse_options
+from linkcheck.service.config import CLIENT_OPTIONS
 from linkcheck.service.context import Service
 from linkcheck.service.models import CheckOptions
 from linkcheck.sources import read_list
@@ -25,9 +26,9 @@ MAX_RUNNING = 1000  # Of one application's runs and batches.
 
 
 def client_options(service: Service, chosen: CheckOptions) -> Options:
-    """The operator's options, with the few that the model lets a client set. Text rules add to the operator's."""
+    """The operator's options, with the few that a client may set. Text rules add to the operator's."""
     base = service.config.options
-    given = {name: value for name in chosen.model_fields_set & SPECS.keys() if (value := getattr(chosen, name)) != ""}
+    given = {name: value for name in chosen.model_fields_set & CLIENT_OPTIONS if (value := getattr(chosen, name)) != ""}
     if (given.get("callback_secret") or "").startswith("env:"):
         raise OptionError("callback_secret must be the secret itself, and cannot start with env:")
     values = parse_options(given)

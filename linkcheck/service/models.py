@@ -1,4 +1,4 @@
-"""The bodies of the native API. The option models are the whole list of what a client may set."""
+"""The bodies of the native API."""
 
 from typing import Annotated, Any
 

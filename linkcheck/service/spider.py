@@ -16,7 +16,7 @@ from linkcheck.download.gate import Interrupted
 from linkcheck.errors import LinkcheckError
 from linkcheck.items import Result
 from linkcheck.reasons import Finding, Reason
-from linkcheck.service.config import ServiceConfig
+from linkcheck.service.config import CLIENT_OPTIONS, ServiceConfig
 from linkcheck.service.messages import Answer, Forget, Look, Order, Pulse, Question
 from linkcheck.service.pacing import Pacer
 from linkcheck.signals import results_stored
@@ -25,8 +25,6 @@ from linkcheck.store import submissions
 from linkcheck.store.runs import Run, get_run
 
 LOOK_EVERY = 1
-# A run that outlives a restart goes where the service may go now, and not where it could when the run was accepted.
-_ADDRESS_OPTIONS = ("allow_private", "allow_network", "resolve")
 
 
 class ServiceSpider(DrainSpider):
@@ -105,7 +103,7 @@ class ServiceSpider(DrainSpider):
                 self._take(run)
 
     def _take(self, run: Run) -> None:
-        run.options = replace(run.options, **{name: getattr(self.options, name) for name in _ADDRESS_OPTIONS})
+        run.options = replace(self.options, **{name: getattr(run.options, name) for name in CLIENT_OPTIONS})
         self.add_run(run)
 
     async def _answer(self, question: Question) -> None:
