@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple, TypedDict
@@ -50,6 +51,24 @@ class Hop(TypedDict):
     kind: str  # permanent, temporary or meta_refresh
 
 
+class Trend(StrEnum):
+    """How a result compares with the link's earlier ones."""
+
+    NEWLY_BROKEN = "newly_broken"
+    STILL_BROKEN = "still_broken"
+    LONG_BROKEN = "long_broken"
+    RECOVERED = "recovered"
+
+
+class History(NamedTuple):
+    """A link's past, up to and with one result. `--history` adds these columns to a row."""
+
+    last_ok: str | None = None
+    broken_since: str | None = None
+    failed_checks: int | None = None  # In a row.
+    link_trend: str | None = None  # A Trend.
+
+
 def timestamp(seconds: float | None = None) -> str:
     """UTC, in the one spelling that rows and the store use. It sorts as text."""
     return _spell(int(time.time() if seconds is None else seconds))
@@ -87,6 +106,7 @@ class Result:
     run: int = field(default=0, repr=False, compare=False)
     id: int = field(default=0, repr=False, compare=False)
     replayed: bool = field(default=False, repr=False, compare=False)  # Read back from the store, not checked now.
+    history: History | None = field(default=None, repr=False, compare=False)  # Set on a result read from the store.
     page: Any = field(default=None, repr=False, compare=False)  # A verdicts.page.Page, until the text rules have run.
 
     @classmethod
