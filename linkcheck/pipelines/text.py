@@ -19,7 +19,7 @@ class FailureTextPipeline:
 
     def process_item(self, item: Any) -> Any:
         if (of := run_of(self._spider, item)) and item.page:
-            if finding := judge_text(item.page, of.run.options):
+            if finding := judge_text(item.page, of.run.options.for_link(item.url)):
                 reason, message, item.detail = finding
                 ItemAdapter(item).update(verdict=reason.verdict, reason=reason, message=message, suggestion=None)
             item.page = None

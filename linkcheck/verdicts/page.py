@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from functools import cached_property
+from html import unescape
 from typing import TYPE_CHECKING
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, html_to_unicode, to_unicode
 
 from linkcheck.verdicts.evidence import HTML_TYPES, Reply, is_text
+from linkcheck.verdicts.outline import MAX_HEADLINE, TINY_BYTES, Outline, glance_at, outline_of, remove
+from linkcheck.verdicts.phrases import Words
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
@@ -38,6 +42,7 @@ class Page:
         media = reply.media_type
         self.is_html = media in HTML_TYPES or (not media and reply.body[:1024].lstrip().startswith(b"<"))
         self.is_text = is_text(media) and (bool(media) or b"\0" not in reply.body[:1024])
+        self._glanced: tuple[Words, bool] | None = None
 
     @cached_property
     def source(self) -> str:
@@ -49,19 +54,59 @@ class Page:
 
         return LexborHTMLParser(self.source, scripting=True)
 
+    def _drawn(self) -> "LexborHTMLParser":
+        tree = self.parse()
+        remove(tree, _UNSEEN)
+        # Words in neighbouring blocks are apart; words split by inline tags are not.
+        for node in tree.css(_BLOCKS):
+            node.insert_before(" ")
+            node.insert_after(" ")
+        return tree
+
     @cached_property
     def visible_text(self) -> str:
         """The title and the body's text, folded."""
         if not self.is_html:
             return fold(self.source)
-        tree = self.parse()
-        for node in reversed(tree.css(_UNSEEN)):
-            node.decompose(recursive=False)
-        # Words in neighbouring blocks are apart; words split by inline tags are not.
-        for node in tree.css(_BLOCKS):
-            node.insert_before(" ")
-            node.insert_after(" ")
-        return fold(tree.root.text() if tree.root else "")
+        root = self._drawn().root
+        return fold(root.text() if root else "")
+
+    @property
+    def glance(self) -> Words:
+        """Cheap enough for every page. A rule that finds something here asks `outline` whether it is so."""
+        return (self._glanced or self._take_glance())[0]
+
+    @property
+    def is_slight(self) -> bool:
+        """Tiny, or without a heading: it may be a stand-in for the page that was asked for."""
+        return (self._glanced or self._take_glance())[1]
+
+    def _take_glance(self) -> tuple[Words, bool]:
+        body, text, slight = self.reply.body, "", False
+        if self.is_html:
+            wide = body.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+            raw, has_headings = glance_at(self.source.encode() if wide else body)
+            # ISO-2022-JP is all ASCII bytes, with escapes.
+            if wide or (raw.isascii() and b"\x1b" not in raw):
+                text = raw.decode(errors="replace")
+            else:
+                text = to_unicode(raw, html_encoding(self.reply.headers.get("content-type"), body))
+            slight = not has_headings or len(body) <= TINY_BYTES
+        elif self._is_one_line:
+            text = self.source
+        self._glanced = Words(unescape(text)), slight
+        return self._glanced
+
+    @property
+    def _is_one_line(self) -> bool:
+        body = self.reply.body
+        return len(body) <= MAX_HEADLINE and self.reply.media_type == "text/plain" and b"\n" not in body.strip()
+
+    @cached_property
+    def outline(self) -> Outline:
+        if self.is_html:
+            return outline_of(self._drawn())
+        return Outline(text=self.source.strip(), length=len(self.glance)) if self._is_one_line else Outline()
 
     @cached_property
     def refresh(self) -> str | None:

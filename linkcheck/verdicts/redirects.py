@@ -8,6 +8,7 @@ from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import OtherScheme, Url, parse_url
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.status import REDIRECT_KINDS
+from linkcheck.verdicts.walls import find_wall
 
 MAX_REDIRECTS = 20
 MAX_VISITS = 3  # A link may come back to one address to try its cookies; more often than this is a loop.
@@ -23,11 +24,13 @@ class Redirect(NamedTuple):
 
 def find_redirect(url: Url, page: Page) -> Redirect | None:
     reply = page.reply
+    if reply.script_redirect:
+        return Redirect("script", resolve_target(url, reply.script_redirect))
     if reply.status in REDIRECT_KINDS and (location := reply.headers.get("location")):
         # Browsers pass a header's raw bytes on as they came, whatever their encoding.
         escaped = re.sub("[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location)
         return Redirect(REDIRECT_KINDS[reply.status], resolve_target(url, escaped))
-    if 200 <= reply.status < 300 and page.refresh:
+    if 200 <= reply.status < 300 and page.refresh and not find_wall(page):
         to = resolve_target(url, page.refresh)
         # A page that reloads itself, opens an app or names no usable address is still there to be read.
         if isinstance(to, Url) and (to.wire != url.wire):

@@ -1,0 +1,87 @@
+"""Finding phrases in short texts of any language, and loading the lists of them in data/."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+_ASCII_WORDS = bytes(ord(char.lower()) if char.isalnum() else 32 for char in map(chr, range(128))) + bytes(128)
+# Accents and Arabic vowel marks, which writers often leave out, and characters that have no width.
+_OPTIONAL = "[\u00ad\u0300-\u036f\u064b-\u0652\u200b-\u200f\u2060\ufeff]"
+# Not \W, which would cut Indic and Thai words at each vowel sign.
+_PUNCTUATION = "[\0-/:-@[-`{-\xbf\u060c\u061f\u0964\u2000-\u2bff\u3000-\u303f\ufe0f\U0001f000-\U0001faff]+"
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"  # Thai, Japanese, Chinese and Korean
+
+
+@cache
+def load(name: str) -> dict[str, Any]:
+    import tomllib
+    from importlib.resources import files
+
+    return tomllib.loads((files("linkcheck.verdicts") / "data" / f"{name}.toml").read_text("utf-8"))
+
+
+def split_words(text: str) -> list[str]:
+    """Without case, accents or punctuation."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_WORDS).decode().split()
+    plain = re.sub(_OPTIONAL, "", unicodedata.normalize("NFKD", text).casefold()).replace("ı", "i")
+    return re.sub(_PUNCTUATION, " ", unicodedata.normalize("NFC", plain)).split()
+
+
+class Words:
+    """A text in the form that phrases are looked for in."""
+
+    __slots__ = ("each", "text")
+
+    def __init__(self, text: str) -> None:
+        self.each = split_words(text)
+        self.text = f" {' '.join(self.each)} "
+
+    def __len__(self) -> int:
+        """In words. Where a script has no spaces, three characters count as one."""
+        unspaced = 0 if self.text.isascii() else len(re.findall(_UNSPACED, self.text))
+        return max(len(self.each), (unspaced + 2) // 3)
+
+
+class Phrases:
+    """Phrases are filed under their longest word, so that a text without any costs one look-up for each word."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._by_word: dict[str, list[str]] = {}
+        self._unspaced: list[str] = []
+        for phrase in phrases:
+            words = Words(phrase)
+            if not phrase.isascii() and re.search(_UNSPACED, phrase):
+                self._unspaced.append(words.text.strip())
+            else:
+                self._by_word.setdefault(max(words.each, key=len), []).append(words.text)
+
+    def found_in(self, words: Words) -> list[str]:
+        text = words.text
+        found = [] if text.isascii() else [phrase for phrase in self._unspaced if phrase in text]
+        for word in self._by_word.keys() & words.each:
+            found += [phrase for phrase in self._by_word[word] if phrase in text]
+        return found
+
+    def removed_from(self, words: Words) -> Words:
+        """What the text says besides. Phrases may overlap."""
+        rest = list(words.text)
+        for phrase in self.found_in(words):
+            for match in re.finditer(f"(?={re.escape(phrase)})", words.text):
+                rest[match.start() : match.start() + len(phrase)] = " " * len(phrase)
+        return Words("".join(rest))
+
+
+@cache
+def phrases(name: str, key: str) -> Phrases:
+    """A list in a data file, or a table of lists by language."""
+    listed = load(name)[key]
+    return Phrases([each for group in listed.values() for each in group] if isinstance(listed, dict) else listed)
+
+
+@cache
+def pattern(name: str, key: str) -> re.Pattern[str]:
+    """A data file's list of regular expressions, as one."""
+    return re.compile("|".join(f"(?:{each})" for each in load(name)[key]), re.IGNORECASE)

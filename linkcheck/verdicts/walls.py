@@ -1,0 +1,98 @@
+"""The pages that bot shields show in place of the one that was asked for."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from linkcheck.reasons import Finding, Reason
+from linkcheck.urls import Url
+from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
+
+MAX_WALL_WORDS = 250
+MAX_OTHER_WORDS = 4  # Beside the phrase, in a challenge's title: "Please", or the name of the site.
+_REFUSALS = (403, 429)
+_BLANK_WORDS = 25
+
+
+class _Shields(NamedTuple):
+    headers: dict[str, tuple[str, str, bool]]  # Name: the shield, the value, and whether it needs a refusal.
+    markup: list[tuple[bytes, str, bool]]  # The marker, the shield, and whether real pages may hold it too.
+    says: dict[str, Phrases]
+    any_phrase: Phrases
+
+
+@cache
+def _shields() -> _Shields:
+    data = load("walls")
+    headers, markup, says = {}, [], {}
+    for name, shield in data["shields"].items():
+        for key in ("headers", "refusal_headers"):
+            headers |= {header: (name, value, key != "headers") for header, value in shield.get(key, {}).items()}
+        for key in ("markup", "scripts"):
+            markup += [(marker.encode(), name, key == "scripts") for marker in shield.get(key, ())]
+        says[name] = shield.get("says", [])
+    every = [*data["challenges"], *data["pauses"], *(phrase for listed in says.values() for phrase in listed)]
+    return _Shields(headers, markup, {name: Phrases(listed) for name, listed in says.items()}, Phrases(every))
+
+
+def find_wall(page: Page) -> Finding | None:
+    """Whatever the status. A real page that loads a shield's script or holds a captcha is no wall."""
+    reply, shields = page.reply, _shields()
+    for header in sorted(shields.headers.keys() & reply.headers.keys()):
+        name, value, needs_refusal = shields.headers[header]
+        if value in reply.headers[header].lower() and (reply.status in _REFUSALS or not needs_refusal):
+            return _wall(name)
+    if not page.is_html:
+        return None
+    hinted = bool(shields.any_phrase.found_in(page.glance))
+    is_refusal = reply.status not in (200, 404, 410)
+    if not (hinted or is_refusal or page.is_slight):
+        return None
+    marked = [entry for entry in shields.markup if entry[0] in reply.body]
+    if not (hinted or marked or (is_refusal and reply.status < 500)) or page.outline.length > MAX_WALL_WORDS:
+        return None
+    if shield := _named_shield(page, marked):
+        return _wall(shield)
+    return _wall(None) if _reads_as_challenge(page, is_refusal) else None
+
+
+def find_wall_address(url: Url) -> Finding | None:
+    """For the end of a redirect."""
+    return _wall(None) if pattern("walls", "addresses").match(url.host + url.path) else None
+
+
+def _named_shield(page: Page, marked: list[tuple[bytes, str, bool]]) -> str | None:
+    outline = page.outline
+    is_blank = not outline.title and not outline.text
+    for marker, name, also_on_real_pages in marked:
+        # A marker that can be read on the page is being written about.
+        if (is_blank or not also_on_real_pages) and marker.decode() not in outline.text:
+            return name
+    words = Words(f"{outline.title} {outline.text}")
+    for name, says in _shields().says.items():
+        if says.found_in(words) and (page.reply.status != 200 or _is_headline(page, says) or not outline.headings):
+            return name
+    return None
+
+
+def _reads_as_challenge(page: Page, is_refusal: bool) -> bool:
+    outline, challenges = page.outline, phrases("walls", "challenges")
+    if not outline.is_thin:
+        return False
+    if _is_headline(page, challenges):
+        return True
+    pauses = _is_headline(page, phrases("walls", "pauses"))
+    if (is_refusal or pauses or not outline.headlines) and challenges.found_in(Words(outline.text)):
+        return True
+    return pauses and (is_refusal or (outline.length < _BLANK_WORDS and b"<script" in page.reply.body))
+
+
+def _is_headline(page: Page, listed: Phrases) -> bool:
+    parts = (Words(part) for headline in page.outline.headlines for part in re.split(r" [|–—-] ", headline))
+    return any(listed.found_in(part) and len(listed.removed_from(part)) <= MAX_OTHER_WORDS for part in parts)
+
+
+def _wall(shield: str | None) -> Finding:
+    wall = f"The bot shield of {shield}" if shield else "A check for bots"
+    return Finding(Reason.BOT_CHALLENGE, f"{wall} stands in front of the page.", shield)
