@@ -84,6 +84,8 @@ class GatedDownloader:
         else:
             reply = page_of(response).reply
             sent_at = reply.sent_at or began
+            if reply.requests > 1:
+                host.pace.charge(reply.requests - 1, monotonic())
             if check:
                 host.answered(check.url, monotonic(), check.options_here.way)
                 for caveat in reply.warnings:

@@ -114,6 +114,10 @@ class Pace:
             insort(self._sent, sent_at)
             del self._sent[:-1000]
 
+    def charge(self, requests: int, now: float) -> None:
+        """Makes up for requests that were sent without a turn of their own."""
+        self.next_at = max(self.next_at, now) + requests * max(self.delay, self.penalty)
+
     def set(self, delay: float | None, concurrency: int | None) -> None:
         """The user's own pace for this host."""
         if delay is not None:

@@ -9,7 +9,7 @@ from linkcheck.net.fetch import PAGE_BYTES, SMALL_BYTES, Fetch
 from linkcheck.verdicts.evidence import HTML_TYPES, is_text, media_type, parse_headers
 
 SAMPLE_SECONDS = 3  # How long a body that is only sampled may keep us waiting.
-_BLANK_LINES = (b"\r\n", b"\n")
+BLANK_LINES = (b"\r\n", b"\n")
 
 
 class Receiver:
@@ -43,18 +43,23 @@ class Receiver:
                 return 0
         return 0 if self.cut else None  # libcurl stops when told that nothing was written.
 
-    def trace(self, kind: int, data: bytes) -> None:
+    def note_sent(self, data: bytes) -> None:
         """Keeps the last request's head. One before it is for a proxy, or went to a connection that had closed."""
-        if kind == pycurl.INFOTYPE_HEADER_OUT:
-            self.sent = data if self.sent.endswith(b"\r\n\r\n") else self.sent + data
+        self.sent = data if self.sent.endswith(b"\r\n\r\n") else self.sent + data
 
     def head(self) -> list[bytes]:
         """The last reply's own lines, without those of a proxy or a 1xx reply before it."""
         lines = self.lines
         for at in range(len(lines) - 2, 0, -1):
-            if lines[at] in _BLANK_LINES and lines[at + 1].startswith(b"HTTP/"):
+            if lines[at] in BLANK_LINES and lines[at + 1].startswith(b"HTTP/"):
                 return lines[at + 1 :]
         return lines
+
+    def has_head(self) -> bool:
+        """A final reply's headers have come to their end."""
+        head = self.head()
+        is_final = self._curl.getinfo(pycurl.RESPONSE_CODE) >= 200
+        return is_final and any(line in BLANK_LINES for line in head)
 
     def headers(self) -> dict[str, str]:
         if self._headers is None:
@@ -65,7 +70,7 @@ class Receiver:
         """The headers are in, and the sample of the body has had its time."""
         if self._limit is None:
             # The lines may as yet be those of a proxy or of a 1xx reply; libcurl knows which.
-            if not self.lines or self.lines[-1] not in _BLANK_LINES or self._curl.getinfo(pycurl.RESPONSE_CODE) < 200:
+            if not self.lines or self.lines[-1] not in BLANK_LINES or self._curl.getinfo(pycurl.RESPONSE_CODE) < 200:
                 return False
             self._limit = self._choose_limit()
         return self._sampling_since is not None and time.monotonic() - self._sampling_since > SAMPLE_SECONDS

@@ -11,8 +11,10 @@ from linkcheck.urls import mask_password
 from linkcheck.verdicts.evidence import FetchError
 
 # libcurl codes that pycurl does not name.
-_HTTP2, _HTTP2_STREAM, _PROXY, _TOO_LARGE = 16, 92, 97, 100
+_WEIRD_REPLY, _HTTP2, _HTTP2_STREAM, _PROXY, _TOO_LARGE = 8, 16, 92, 97, 100
 _DROPPED = {pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR, _HTTP2, _HTTP2_STREAM}
+HTTP2_FAULTS = (_HTTP2, _HTTP2_STREAM)
+MALFORMED = (pycurl.E_UNSUPPORTED_PROTOCOL, _WEIRD_REPLY, pycurl.E_BAD_CONTENT_ENCODING, _TOO_LARGE)
 _OURS = {pycurl.E_OUT_OF_MEMORY, pycurl.E_SSL_CACERT_BADFILE, pycurl.E_INTERFACE_FAILED, pycurl.E_FAILED_INIT}
 _FTP_MISSING = {pycurl.E_REMOTE_FILE_NOT_FOUND, pycurl.E_REMOTE_ACCESS_DENIED, pycurl.E_FTP_COULDNT_RETR_FILE}
 _THEIR_ERRNOS = {errno.EHOSTUNREACH, errno.EHOSTDOWN, errno.ECONNRESET}
@@ -34,7 +36,9 @@ def translate(curl: pycurl.Curl, code: int, text: str, fetch: Fetch, *, proxied:
         or (_ftp_fault(curl, code) if fetch.url.scheme == "ftp" else None)
         or _fault(curl, code, text, fetch, connected)
     )
-    return FetchError(finding, connected or finding.reason in (Reason.NOT_FOUND, Reason.UNAUTHORIZED))
+    error = FetchError(finding, connected or finding.reason in (Reason.NOT_FOUND, Reason.UNAUTHORIZED))
+    error.reached = error.connected or bool(curl.getinfo(pycurl.CONNECT_TIME))
+    return error
 
 
 def _fault(curl: pycurl.Curl, code: int, text: str, fetch: Fetch, connected: bool) -> Finding:
@@ -54,7 +58,7 @@ def _fault(curl: pycurl.Curl, code: int, text: str, fetch: Fetch, connected: boo
         return Finding(Reason.CONNECTION_DROPPED, f"{host} closed the connection without an answer.")
     if code in _OURS:
         return Finding(Reason.OUR_NETWORK, f"This machine could not make the request ({text}).")
-    if code in (pycurl.E_UNSUPPORTED_PROTOCOL, pycurl.E_WEIRD_SERVER_REPLY, _TOO_LARGE):
+    if code in MALFORMED:
         return Finding(Reason.BAD_RESPONSE, f"{host} sent something that is not a valid reply ({text}).")
     return Finding(Reason.CHECK_FAILED, f"The request could not be completed ({text}).")
 

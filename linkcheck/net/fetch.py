@@ -24,6 +24,8 @@ class Fetch:
     verify: bool = True
     http1: bool = False
     decompress: bool = True
+    complete_chain: bool = True  # Fetch an issuer's certificate that the server left out.
+    afresh: bool = False  # Ask DNS and connect again, whatever is kept from before.
     record_request: bool = False  # Fill `Reply.request_head`.
 
     # By default a body is sampled: up to PAGE_BYTES of a page, for a few seconds, and little of anything else.

@@ -56,7 +56,9 @@ def new_handle(ca_file: str) -> pycurl.Curl:
     return curl
 
 
-def prepare(curl: pycurl.Curl, fetch: Fetch, route: Route, timeout: float) -> Set[int]:
+def prepare(
+    curl: pycurl.Curl, fetch: Fetch, route: Route, timeout: float, chain: bytes | None = None, *, traced: bool = False
+) -> Set[int]:
     """Returns the rare options that were set, for `reset`."""
     url = fetch.url
     curl.setopt(pycurl.URL, url.wire)
@@ -68,6 +70,11 @@ def prepare(curl: pycurl.Curl, fetch: Fetch, route: Route, timeout: float) -> Se
     for cookie in fetch.cookies:
         curl.setopt(pycurl.COOKIELIST, cookie.encode("latin-1"))
     rare = _rare_options(fetch, route)
+    if traced:
+        rare[pycurl.VERBOSE] = True
+    if chain:
+        # It is verified up to one of our roots and ends with it. libcurl verifies it again, with the server's own.
+        rare |= {pycurl.CAINFO_BLOB: chain, pycurl.SSL_OPTIONS: pycurl.SSLOPT_NO_PARTIALCHAIN}
     for name, value in rare.items():
         curl.setopt(name, value)
     return rare.keys()
@@ -83,10 +90,13 @@ def reset(curl: pycurl.Curl, rare: Set[int]) -> bool:
     return True
 
 
-def request_target(url: Url, route: Route) -> str:
+def is_forwarded(url: Url, route: Route) -> bool:
     """A web proxy is asked for the whole address, unless it only makes a tunnel."""
-    is_forwarded = url.scheme == "http" and route.proxy and not route.proxy.lower().startswith("socks")
-    return url.wire if is_forwarded else url.target
+    return url.scheme == "http" and route.proxy is not None and not route.proxy.lower().startswith("socks")
+
+
+def request_target(url: Url, route: Route) -> str:
+    return url.wire if is_forwarded(url, route) else url.target
 
 
 def _rare_options(fetch: Fetch, route: Route) -> dict[int, Any]:
@@ -110,8 +120,8 @@ def _rare_options(fetch: Fetch, route: Route) -> dict[int, Any]:
         options |= {pycurl.SSL_VERIFYPEER: False, pycurl.SSL_VERIFYHOST: 0}
     if fetch.http1:
         options[pycurl.HTTP_VERSION] = pycurl.CURL_HTTP_VERSION_1_1
-    if fetch.record_request:
-        options[pycurl.VERBOSE] = True
+    if fetch.afresh:
+        options[pycurl.FRESH_CONNECT] = True
     if fetch.spool:
         options[pycurl.ACCEPT_ENCODING] = "gzip"  # Readers of archives know no other.
     if fetch.spool or not fetch.decompress:

@@ -1,23 +1,37 @@
-"""Runs many transfers at once on the asyncio loop."""
+"""The one door to libcurl: a request, and the second try that a browser would make of it unseen."""
 
 import asyncio
+import re
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
 import pycurl
 
 from linkcheck.net.body import Receiver
-from linkcheck.net.failures import translate
+from linkcheck.net.certificates import Expiries, Issuers, expires_soon
+from linkcheck.net.failures import HTTP2_FAULTS, MALFORMED, translate
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.handles import new_handle, prepare, reset, trust_store
+from linkcheck.net.pools import Pools
 from linkcheck.net.resolver import THREADS, Resolver
 from linkcheck.net.route import Route, Router
-from linkcheck.reasons import Reason
+from linkcheck.reasons import Caveat, Finding, Reason
 from linkcheck.verdicts.evidence import FetchError, Reply
+from linkcheck.verdicts.status import REDIRECT_KINDS
 
 CONNECTIONS = 1000  # With more than this open, idle ones are closed. Each costs about 100 kB.
-_TICK = 0.05
-_ABORTED = (pycurl.E_ABORTED_BY_CALLBACK, "the check was stopped")
+BARE_CONNECTIONS = 32  # Each has a thread.
+
+T = TypeVar("T")
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_UNDECODABLE = (pycurl.E_BAD_CONTENT_ENCODING, pycurl.E_WRITE_ERROR)  # The second is for brotli.
+_BODY_CAVEATS = {
+    pycurl.E_BAD_CONTENT_ENCODING: (Caveat.WRONG_ENCODING,),
+    **dict.fromkeys((pycurl.E_PARTIAL_FILE, pycurl.E_RECV_ERROR, *HTTP2_FAULTS), (Caveat.SHORT_BODY,)),
+}
 
 
 class Transport:
@@ -25,135 +39,204 @@ class Transport:
         self.resolver = Resolver(resolver_threads)
         self._router = Router(self.resolver)
         self._ca_file = trust_store()
-        self._connections = connections
-        self._pools: dict[tuple[bool, bool], pycurl.AsyncCurlMulti] = {}
+        self._pools = Pools(connections)
         self._spare_handles: list[pycurl.Curl] = []
-        self._running: dict[asyncio.Future[pycurl.Curl], Receiver] = {}
-        self._ticker: asyncio.TimerHandle | None = None
-        self._aborted = False
-        self._lost_time = 0.0  # How long, in all, the loop has been too busy to look at its sockets.
+        self._threads = ThreadPoolExecutor(BARE_CONNECTIONS, "connection")
+        self._expiries = Expiries()
+        self._issuers = Issuers(self._ca_file, self.fetch)
 
     async def fetch(self, fetch: Fetch) -> Reply:
         """One request, with no redirect followed. Raises FetchError if no status came."""
         began = time.monotonic()
+        if fetch.afresh:
+            self.resolver.forget()
         route = await self._router.route(fetch)
         # A slow resolver is not the host's fault, so it cannot use up all of the host's time.
         timeout = max(fetch.timeout - (time.monotonic() - began), fetch.timeout / 2)
         try:
-            reply = await self._transfer(fetch, route, timeout)
+            try:
+                reply = await self._transfer(fetch, route, timeout)
+            except FetchError as error:
+                reply = await self._transfer(await self._mended(fetch, route, error), route, timeout)
         except FetchError as error:
-            url = fetch.url
-            if error.finding.reason is not Reason.NOT_FOUND or url.path.endswith("/"):
-                raise
-            # FTP has different commands for a file and a folder, and a link need not say which it is.
-            reply = await self._transfer(replace(fetch, url=url.at(f"{url.path}/")), route, timeout)
-        reply.seconds = time.monotonic() - began
+            error.local = route.private
+            raise
+        reply.seconds, reply.local = time.monotonic() - began, route.private
         return reply
 
     def abort(self) -> None:
         """End every transfer now, and refuse new ones."""
-        self._aborted = True
-        for transfer in self._running:
-            if not transfer.done():
-                transfer.set_exception(pycurl.error(*_ABORTED))
+        self._pools.abort()
 
     async def close(self) -> None:
-        self.abort()
-        if self._ticker:
-            self._ticker.cancel()
         self.resolver.close()
-        for pool in self._pools.values():
-            await pool.aclose()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        await self._pools.close()
+
+    async def _mended(self, fetch: Fetch, route: Route, error: FetchError) -> Fetch:
+        """The request to make instead. Raises `error` if there is none."""
+        url, reason = fetch.url, error.finding.reason
+        if reason is Reason.NOT_FOUND and not url.path.endswith("/"):
+            # FTP has different commands for a file and a folder, and a link need not say which it is.
+            return replace(fetch, url=url.at(f"{url.path}/"))
+        if reason is not Reason.CERTIFICATE_UNTRUSTED or not fetch.complete_chain:
+            raise error
+        self._issuers.forget(url)
+        seen = await self._on_bare_connection(replace(fetch, verify=False), route, _served_chain)
+        if seen is None:
+            raise FetchError(Finding(Reason.CHECK_FAILED, f"The certificate of {url.host} could not be examined."))
+        served, address = seen
+        if not await self._issuers.complete(fetch, served, url.host if route.proxy else address):
+            raise error
+        return fetch
 
     async def _transfer(self, fetch: Fetch, route: Route, timeout: float) -> Reply:
         curl = self._spare_handles.pop() if self._spare_handles else new_handle(self._ca_file)
-        rare = prepare(curl, fetch, route, timeout)
-        receiver = Receiver(curl, fetch)
+        url, receiver = fetch.url, Receiver(curl, fetch)
+        verified = url.scheme == "https" and fetch.verify
+        chain = self._issuers.known_chain(url) if verified else None
+        traced = fetch.record_request or (verified and self._expiries.should_look(url))
+        rare = prepare(curl, fetch, route, timeout, chain, traced=traced)
         curl.setopt(pycurl.HEADERFUNCTION, receiver.lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, receiver.write)
-        if fetch.record_request:
-            curl.setopt(pycurl.DEBUGFUNCTION, receiver.trace)
-        began, lost_before = time.monotonic(), self._lost_time
-        code, text = await self._perform(self._pool(fetch, route), curl, receiver)
+        if traced:
+            curl.setopt(pycurl.DEBUGFUNCTION, self._tracer(fetch, receiver))
+        began, lost_before = time.monotonic(), self._pools.lost_time
+        code, text = await self._pools.perform(curl, fetch, route, receiver)
         try:
             if receiver.disk_error:
                 raise receiver.disk_error
-            if not _gave_status(curl, fetch, receiver, code):
-                raise translate(curl, code, text, fetch, proxied=bool(route.proxy))
-            reply = _reply(curl, fetch, receiver, text if code and not receiver.cut else None)
+            if code and not receiver.cut:
+                reply = await self._salvage(curl, fetch, route, receiver, code, text)
+            else:
+                reply = _reply(curl, fetch, route, receiver, code, "")
             sent = curl.getinfo(pycurl.PRETRANSFER_TIME)
             reply.sent_at = began + sent
             waited = curl.getinfo(pycurl.STARTTRANSFER_TIME) - sent
-            reply.latency = max(0.0, waited - (self._lost_time - lost_before))
-            reply.address = None if route.proxy else curl.getinfo(pycurl.PRIMARY_IP) or None
-            reply.spool, receiver.spool = receiver.spool, None
+            reply.latency = max(0.0, waited - (self._pools.lost_time - lost_before))
+            if verified:
+                self._note_certificate(reply, fetch, chain)
             return reply
         finally:
             if receiver.spool:
                 receiver.spool.close()
-            if reset(curl, rare):
+            # A handle remembers why it refused a certificate, and would give that reason for the next one too.
+            if code != pycurl.E_PEER_FAILED_VERIFICATION and reset(curl, rare):
                 receiver.chunks.clear()  # The handle holds on to the receiver until its next request.
                 self._spare_handles.append(curl)
             else:
                 curl.close()
 
-    async def _perform(self, pool: pycurl.AsyncCurlMulti, curl: pycurl.Curl, receiver: Receiver) -> tuple[int, str]:
-        if self._aborted:
-            return _ABORTED
-        transfer = pool.add_handle(curl)
-        self._running[transfer] = receiver
-        if self._ticker is None:
-            self._tick(time.monotonic())
+    def _tracer(self, fetch: Fetch, receiver: Receiver) -> Callable[[int, bytes], None]:
+        def trace(kind: int, data: bytes) -> None:
+            if kind == pycurl.INFOTYPE_TEXT:
+                if b"expire" in data and fetch.verify:
+                    self._expiries.read(fetch.url, data)
+            elif kind == pycurl.INFOTYPE_HEADER_OUT:
+                receiver.note_sent(data)
+
+        return trace
+
+    def _note_certificate(self, reply: Reply, fetch: Fetch, chain: bytes | None) -> None:
+        reply.certificate_expires = expires = self._expiries.of(fetch.url)
+        if expires is not None and expires_soon(expires):
+            reply.warnings += (Caveat.CERTIFICATE_EXPIRES_SOON,)
+        if chain:
+            reply.warnings += (Caveat.INCOMPLETE_CHAIN,)
+
+    async def _salvage(
+        self, curl: pycurl.Curl, fetch: Fetch, route: Route, receiver: Receiver, code: int, text: str
+    ) -> Reply:
+        """libcurl fails for much that browsers put up with."""
+        again = None
+        if fetch.method == "GET" and fetch.url.scheme != "ftp":
+            if code in HTTP2_FAULTS and not fetch.http1 and not receiver.has_head():
+                again = await self._transfer(replace(fetch, http1=True), route, fetch.timeout)
+            elif code in MALFORMED and not receiver.has_head():
+                from linkcheck.net.lenient import read_leniently
+
+                again = await self._on_bare_connection(
+                    fetch, route, lambda bare: read_leniently(bare, fetch, route, lambda: self._pools.aborted)
+                )
+            elif (
+                code in _UNDECODABLE
+                and fetch.decompress
+                and "content-encoding" in receiver.headers()
+                and not receiver.size
+            ):
+                again = await self._undecoded(fetch, route)
+        if again is None:
+            return _reply(curl, fetch, route, receiver, code, text or "failed")
+        again.requests += 1
+        again.address = again.address or _address(curl, route)
+        return again
+
+    async def _undecoded(self, fetch: Fetch, route: Route) -> Reply | None:
+        """The body as it is sent, unless it really is compressed."""
         try:
-            await transfer
-        except pycurl.error as error:
-            return error.args[0], error.args[1]
-        except _Dawdled:
-            return pycurl.E_WRITE_ERROR, ""
-        finally:
-            del self._running[transfer]
-        return 0, ""
+            reply = await self._transfer(replace(fetch, decompress=False), route, fetch.timeout)
+        except FetchError:
+            return None
+        if _BINARY.search(reply.body[:1024]):
+            reply.body, reply.complete, reply.fault = b"", False, "the body could not be decompressed"
+        reply.warnings += (Caveat.WRONG_ENCODING,)
+        return reply
 
-    def _pool(self, fetch: Fetch, route: Route) -> pycurl.AsyncCurlMulti:
-        """libcurl reuses a connection by its host's name, so one to a private address is kept out of others' reach."""
-        key = (fetch.rules.trusted, route.private)
-        if key not in self._pools:
-            pool = self._pools[key] = pycurl.AsyncCurlMulti()
-            pool.setopt(pycurl.M_MAXCONNECTS, self._connections)
-        return self._pools[key]
+    async def _on_bare_connection(self, fetch: Fetch, route: Route, use: Callable[[pycurl.Curl], T]) -> T | None:
+        """Connects as for a request, guard and proxy included, but sends nothing. None if that fails."""
+        chain = self._issuers.known_chain(fetch.url) if fetch.verify else None
 
-    def _tick(self, due: float) -> None:
-        now = time.monotonic()
-        self._lost_time += max(0.0, now - due)
-        for transfer, receiver in self._running.items():
-            if not transfer.done() and receiver.has_dawdled():
-                receiver.cut = True
-                transfer.set_exception(_Dawdled())  # The pool drops a transfer whose future is done.
-        loop = asyncio.get_running_loop()
-        self._ticker = loop.call_later(_TICK, self._tick, now + _TICK) if self._running else None
+        def connect() -> T | None:
+            with new_handle(self._ca_file) as curl:
+                prepare(curl, replace(fetch, http1=True), route, fetch.timeout, chain)
+                curl.setopt(pycurl.CONNECT_ONLY, True)
+                curl.setopt(pycurl.OPT_CERTINFO, True)
+                curl.setopt(pycurl.NOPROGRESS, False)
+                curl.setopt(pycurl.XFERINFOFUNCTION, lambda *_: int(self._pools.aborted))
+                try:
+                    curl.perform()
+                except pycurl.error:
+                    return None
+                return use(curl)
 
-
-class _Dawdled(Exception):
-    pass
+        return None if self._pools.aborted else await asyncio.wrap_future(self._threads.submit(connect))
 
 
-def _gave_status(curl: pycurl.Curl, fetch: Fetch, receiver: Receiver, code: int) -> bool:
-    """libcurl raises for much that browsers put up with, such as a short body. The status still stands."""
-    if fetch.url.scheme == "ftp" and not (receiver.lines and receiver.lines[0].startswith(b"HTTP/")):
-        return not code or receiver.size > 0
-    return bool(curl.getinfo(pycurl.RESPONSE_CODE) >= 200)
+def _served_chain(curl: pycurl.Curl) -> tuple[list[bytes], str]:
+    chain = [dict(fields)[b"Cert"] for fields in curl.getinfo_raw(pycurl.INFO_CERTINFO)]
+    return chain, curl.getinfo(pycurl.PRIMARY_IP)
 
 
-def _reply(curl: pycurl.Curl, fetch: Fetch, receiver: Receiver, fault: str | None) -> Reply:
-    body, complete = b"".join(receiver.chunks), not (fault or receiver.cut)
-    head = receiver.head()
-    if not head[0].startswith(b"HTTP/"):
+def _address(curl: pycurl.Curl, route: Route) -> str | None:
+    return None if route.proxy else curl.getinfo(pycurl.PRIMARY_IP) or None
+
+
+def _reply(curl: pycurl.Curl, fetch: Fetch, route: Route, receiver: Receiver, code: int, fault: str) -> Reply:
+    """Raises FetchError if what came is too little to judge."""
+    body, head = b"".join(receiver.chunks), receiver.head()
+    complete = not (fault or receiver.cut)
+    if fetch.url.scheme == "ftp" and not (head and head[0].startswith(b"HTTP/")):
+        if code and not receiver.size:
+            raise translate(curl, code, fault, fetch, proxied=bool(route.proxy))
         size = curl.getinfo(pycurl.CONTENT_LENGTH_DOWNLOAD_T)
         headers = {"content-type": "application/octet-stream"} | ({"content-length": str(size)} if size >= 0 else {})
-        return Reply(200, headers, body, complete, fault=fault)
-    reply = Reply(curl.getinfo(pycurl.RESPONSE_CODE), receiver.headers(), body, complete, head, fault)
-    if fetch.record_request:
-        reply.request_head = receiver.sent.splitlines(keepends=True)
-    if fetch.cookies or "set-cookie" in reply.headers:
-        reply.cookies = tuple(line.decode("latin-1") for line in curl.getinfo_raw(pycurl.INFO_COOKIELIST))
+        reply = Reply(200, headers, body, complete, fault=fault or None)
+    else:
+        status = curl.getinfo(pycurl.RESPONSE_CODE)
+        headless = bool(fault) and not receiver.has_head()
+        # A visitor sees nothing of a reply that stalls or breaks off among its headers.
+        if status < 200 or (headless and code not in MALFORMED and code != pycurl.E_PARTIAL_FILE):
+            raise translate(curl, code, fault, fetch, proxied=bool(route.proxy))
+        reply = Reply(status, receiver.headers(), body, complete, head, fault or None)
+        if headless and status in REDIRECT_KINDS and "location" not in reply.headers:
+            message = f"{fetch.url.host} redirects, and its headers could not be read far enough to tell where."
+            raise FetchError(Finding(Reason.CHECK_FAILED, message), connected=True)
+        if fault:
+            reply.warnings = (Caveat.MALFORMED_HEADERS,) if headless else _BODY_CAVEATS.get(code, ())
+        if fetch.record_request:
+            reply.request_head = receiver.sent.splitlines(keepends=True)
+        if fetch.cookies or "set-cookie" in reply.headers:
+            reply.cookies = tuple(line.decode("latin-1") for line in curl.getinfo_raw(pycurl.INFO_COOKIELIST))
+    reply.address = _address(curl, route)
+    reply.spool, receiver.spool = receiver.spool, None
     return reply

@@ -45,6 +45,8 @@ class Reply:
     request_head: list[bytes] = field(default_factory=list)  # Like `head`, as sent; only if the Fetch asked for it.
     spool: IO[bytes] | None = None  # The body, if the Fetch asked for that. Whoever asked closes it.
     warnings: tuple[str, ...] = ()  # Caveats about the connection and the reply's form.
+    requests: int = 1  # How often the server was asked: a sloppy reply is read a second time.
+    local: bool = False  # The host has a private address.
     rendered: bool = False  # The body is the page as a browser held it after its scripts ran.
     script_redirect: str | None = None  # Where those scripts sent the visitor.
 
@@ -71,6 +73,8 @@ class FetchError(Exception):
         self.finding = finding
         self.connected = connected  # The connection was made, TLS included.
         self.fetched = fetched  # False when the finding is taken over from other links of the host.
+        self.reached = connected  # Something took the connection, whatever became of TLS.
+        self.local = False  # The host has a private address.
 
     def __str__(self) -> str:
         return self.finding.message
