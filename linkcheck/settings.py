@@ -70,6 +70,7 @@ FEED_STORAGES = {
     "stdout": "linkcheck.extensions.feeds.WatchedStdout",
 }
 
+LINKCHECK_WAYBACK_URL = "https://archive.org/wayback/available"  # The availability API that --wayback asks.
 LINKCHECK_SUMMARY = True
 LOG_LEVEL = "WARNING"
 LOG_FORMAT = "linkcheck: %(message)s"

@@ -29,6 +29,7 @@ class Check:
     is_probe: bool = False  # Made to learn about another link. It starts no probes of its own.
     follow_redirects: bool = True
     suggest_variants: bool = True
+    render: bool = False  # Of a probe: its page goes to the browser. A link's does as its options say.
     fetch_options: dict[str, Any] | None = None  # Fields of Fetch to override.
     run_options: Options | None = None  # `options` before the rules for the link, if there are any rules.
     home: Url | None = None  # Of a probe: the link that it is made for.
@@ -47,6 +48,7 @@ class Check:
     finding: Finding | None = None  # Overrules what the last reply says.
     suggestion: str | None = None
     warnings: list[str] = field(default_factory=list)
+    capture: Any = None  # An archive's copy of the last reply.
     settled: bool = False  # Its outcome has been through the middlewares once already.
 
     @classmethod

@@ -17,6 +17,7 @@ from linkcheck.download.response import page_of
 from linkcheck.reasons import Finding, Reason
 from linkcheck.verdicts.evidence import FetchError, Reply
 from linkcheck.verdicts.status import PASSING_FAULTS, SILENCE, accepted_status, asks_to_slow_down, may_pass, retry_after
+from linkcheck.verdicts.walls import find_wall
 
 RETRY_GAP = 1.0
 MAX_FREE_RETRIES = 2
@@ -43,6 +44,8 @@ class RetryMiddleware:
             if asks_to_slow_down(reply):
                 host.pace.pause(monotonic() + min(retry_after(reply, time.time()) or 0, host.pace.manners.patience))
             return response
+        if reply.status >= 429 and find_wall(page_of(response)):
+            return response  # No wait gets us past a challenge.
         if asks_to_slow_down(reply):
             return self._back_off(request, check, host, reply) or response
         host.accepted()

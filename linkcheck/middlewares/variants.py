@@ -13,11 +13,13 @@ from scrapy.http import Response
 from linkcheck.download.check import Check, unsettled_check_of
 from linkcheck.download.downloader import follow
 from linkcheck.download.gate import Gate
+from linkcheck.download.response import page_of
 from linkcheck.reasons import Finding, Reason, Verdict
 from linkcheck.urls import DEFAULT_PORTS, Url
 from linkcheck.verdicts.evidence import FetchError
 from linkcheck.verdicts.inputs import other_forms
 from linkcheck.verdicts.status import CERTIFICATE_FAULTS, SILENCE, judge_status
+from linkcheck.verdicts.walls import find_wall
 
 HEAD_START = 2.0  # Seconds that a likelier form has to itself, and that it is waited for once another works.
 PROBE_TIMEOUT = 5.0
@@ -135,7 +137,7 @@ async def _first_working(forms: list[Check], tries: list["asyncio.Task[Outcome]"
 def _rank(check: Check, outcome: Outcome) -> int:
     """0 works. Any answer beats none, and doubt beats a failure, since a false `broken` is the worst error."""
     if isinstance(outcome, Response):
-        verdict = (check.finding or judge_status(outcome.status)).reason.verdict
+        verdict = (check.finding or find_wall(page_of(outcome)) or judge_status(outcome.status)).reason.verdict
         return {Verdict.OK: 0, Verdict.BROKEN: 2}.get(verdict, 1)
     reason = outcome.finding.reason
     if reason.verdict is not Verdict.BROKEN:

@@ -24,7 +24,6 @@ _USUAL: dict[int, Any] = {
     pycurl.LOW_SPEED_LIMIT: 0,
     pycurl.LOW_SPEED_TIME: 0,
     pycurl.PROXY: "",
-    pycurl.REQUEST_TARGET: None,
     pycurl.SSL_VERIFYHOST: 2,
     pycurl.SSL_VERIFYPEER: True,
     pycurl.VERBOSE: False,

@@ -230,7 +230,7 @@ async def breathing(results: Iterator[Result]) -> AsyncIterator[Result]:
 def apply_text_rules(result: Result, options: Options) -> None:
     if result.page and (finding := judge_text(result.page, options.for_link(result.url))):
         result.overrule(finding)
-        result.page = None
+        result.page = result.suggestion = None
 
 
 def _unforeseen(error: BaseException | None) -> Finding:

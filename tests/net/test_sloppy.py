@@ -145,3 +145,10 @@ def test_no_junk_line_hides_a_redirect_to_a_dead_page(web, check):
     site = web.site(routes)
     results = check(*map(site.url, routes), host_delay=0)
     assert {(result.reason, result.final_url) for result in results} == {("not_found", site.url("/dead"))}
+
+
+def test_a_link_after_one_with_escapes_is_sent_as_itself(web, check):
+    site = web.site({"*": page()})
+    targets = ["/%7e%c3%a9", "/plain", "/a%2fb?c=%2f", "/z"]
+    assert {result.reason for result in check(*map(site.url, targets), host_concurrency=1)} == {"ok"}
+    assert sorted(site.targets) == sorted(targets)
