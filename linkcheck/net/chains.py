@@ -2,7 +2,6 @@
 
 import warnings
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -10,7 +9,7 @@ from cryptography.hazmat.primitives.serialization import pkcs7
 from OpenSSL import crypto
 
 MAX_CERTIFICATES = 20  # In one file or handshake.
-_SECOND = timedelta(seconds=1)
+_NO_CHECK_TIME = 0x200000  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME, which pyOpenSSL does not name.
 _UNREADABLE = (ValueError, x509.InvalidVersion, x509.DuplicateExtension, x509.UnsupportedGeneralNameType)
 
 
@@ -40,16 +39,17 @@ def issuer_addresses(certificate: x509.Certificate) -> list[str]:
 
 class Authorities:
     def __init__(self, ca_file: str) -> None:
-        self._store = crypto.X509Store()
-        self._store.load_locations(ca_file)
+        # The second ignores dates: libcurl then finds what has expired, and that is the better reason to give.
+        self._stores = crypto.X509Store(), crypto.X509Store()
+        for store in self._stores:
+            store.load_locations(ca_file)
+        self._stores[1].set_flags(_NO_CHECK_TIME)
 
     def issuers_of(self, leaf: x509.Certificate, others: list[x509.Certificate]) -> bytes | None:
         """The chain above `leaf`, in PEM, if `others` lead from it to a trusted root. They are not trusted."""
-        # At a time when the leaf is valid: if it is not now, libcurl will say so, and that is the better reason.
-        self._store.set_time(max(leaf.not_valid_before_utc, min(datetime.now(UTC), leaf.not_valid_after_utc - _SECOND)))
-        try:
-            first, *rest = map(crypto.X509.from_cryptography, (leaf, *others))
-            chain = crypto.X509StoreContext(self._store, first, rest).get_verified_chain()
-        except (crypto.X509StoreContextError, crypto.Error):
-            return None
-        return b"".join(crypto.dump_certificate(crypto.FILETYPE_PEM, each) for each in chain[1:])
+        for store in self._stores:
+            with suppress(crypto.X509StoreContextError, crypto.Error):
+                first, *rest = map(crypto.X509.from_cryptography, (leaf, *others))
+                chain = crypto.X509StoreContext(store, first, rest).get_verified_chain()
+                return b"".join(crypto.dump_certificate(crypto.FILETYPE_PEM, each) for each in chain[1:])
+        return None
