@@ -21,6 +21,8 @@ LINKCHECK_HOST_DOWN_AFTER = 10
 LINKCHECK_HOST_STOPPED_AFTER = 15
 LINKCHECK_RATE_LIMIT_PATIENCE = 60
 LINKCHECK_FINDING_LASTS = 60
+# How long our own network may be down before a run stops, to be resumed. A service waits for as long as it takes.
+LINKCHECK_OUTAGE_PATIENCE = 60
 
 DEFAULT_REQUEST_HEADERS = {
     "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8",
@@ -39,6 +41,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "linkcheck.middlewares.variants.VariantMiddleware": 500,
     "linkcheck.middlewares.redirects.RedirectMiddleware": 600,
     "linkcheck.middlewares.retry.RetryMiddleware": 650,
+    "linkcheck.middlewares.outage.OutageMiddleware": 660,
     "linkcheck.archive.recorder.WarcRecorder": 950,
 }
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}

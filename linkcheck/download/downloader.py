@@ -17,6 +17,7 @@ from twisted.internet.defer import Deferred
 
 from linkcheck.download.check import Check, check_of
 from linkcheck.download.gate import Gate, HostQueue, Interrupted
+from linkcheck.download.network import Network
 from linkcheck.download.response import page_of
 from linkcheck.net.limits import fit_to_open_files
 from linkcheck.signals import crawl_stopping
@@ -32,6 +33,7 @@ class GatedDownloader:
         self.handlers = DownloadHandlers(crawler)
         self.middleware = build_from_crawler(DownloaderMiddlewareManager, crawler)
         self._gate = Gate.of(crawler)
+        self._network = Network.of(crawler)
         self._watch: asyncio.TimerHandle | None = None
         crawler.signals.connect(self._watch_for_stop, signals.engine_started)
 
@@ -78,8 +80,11 @@ class GatedDownloader:
         try:
             response = await self.handlers.download_request_async(request)
         except FetchError as error:
-            if check and host.failed(check.url, error, began, monotonic(), check.options_here.way):
-                self._gate.answer_from_findings(host)
+            if check and not self._gate.closed:
+                self._network.failed(check, error)
+                is_telling = began > self._network.recovered_at and not self._gate.paused
+                if is_telling and host.failed(check.url, error, began, monotonic(), check.options_here.way):
+                    self._gate.answer_from_findings(host)
             raise
         else:
             reply = page_of(response).reply
@@ -88,6 +93,7 @@ class GatedDownloader:
                 host.pace.charge(reply.requests - 1, monotonic())
             if check:
                 host.answered(check.url, monotonic(), check.options_here.way)
+                self._network.answered(check, reply)
                 for caveat in reply.warnings:
                     check.warn(caveat)
             if not request.meta.get("autothrottle_dont_adjust_delay"):

@@ -8,7 +8,7 @@ from collections import OrderedDict, deque
 from collections.abc import Callable
 from itertools import count
 from time import monotonic
-from typing import Any, Self
+from typing import Self
 from urllib.parse import urlsplit
 
 from scrapy import Request
@@ -17,6 +17,7 @@ from scrapy.exceptions import IgnoreRequest
 
 from linkcheck.download.check import check_of
 from linkcheck.download.hosts import NEVER, Host, Manners
+from linkcheck.download.shared import shared
 from linkcheck.reasons import Finding
 
 IDLE_HOSTS = 10_000
@@ -55,6 +56,8 @@ class Gate:
         self.waiting = 0
         self.wake: Callable[[], None] = lambda: None  # Asks the engine to call `next`.
         self.closed = False
+        self.paused = False  # Our own network is down.
+        self._passes = 0  # Turns that may be given in spite of that.
         self._idle: OrderedDict[str, float] = OrderedDict()
         self._ready: list[tuple[int, int, int, HostQueue]] = []
         self._timers: list[tuple[float, int, HostQueue]] = []
@@ -66,11 +69,7 @@ class Gate:
 
     @classmethod
     def of(cls, crawler: Crawler) -> Self:
-        """The crawl's one gate. Middlewares are built before the engine that could hand it to them."""
-        shared: dict[str, Any] = vars(crawler)
-        if "linkcheck_gate" not in shared:
-            shared["linkcheck_gate"] = cls(crawler)
-        return shared["linkcheck_gate"]  # type: ignore[no-any-return]
+        return shared(crawler, cls)
 
     def host_of(self, request: Request) -> HostQueue:
         check = check_of(request)
@@ -104,6 +103,8 @@ class Gate:
         if self._answerable:
             self.waiting -= 1
             return self._answerable.popleft()
+        if self.paused and not self._passes:
+            return None
         now = monotonic()
         while self._timers and self._timers[0][0] <= now:
             _, stamp, host = heapq.heappop(self._timers)
@@ -120,6 +121,7 @@ class Gate:
             self.waiting -= 1
             if waiter is None or not waiter.done():
                 self.turns += 1
+                self._passes = 0
                 host.pace.start(now)
                 host.last_turn = request
             self._place(host, now)
@@ -183,6 +185,18 @@ class Gate:
         for _, _, request, waiter in entries:
             self._line_up(request, waiter)
         self.review(host)
+
+    def let_one_through(self) -> None:
+        self._passes = 1
+        self.wake()
+
+    def resume(self) -> None:
+        """After an outage, which makes all that was learned of failing hosts worthless."""
+        self.paused = False
+        for host in self.hosts.values():
+            for origin in host.origins.values():
+                origin.failures, origin.finding_ends, origin.variant = 0, 0.0, None
+        self.wake()
 
     def close(self) -> None:
         self.closed = True

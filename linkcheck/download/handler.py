@@ -1,7 +1,7 @@
 """The libcurl download handler."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 from urllib.parse import quote
 
 from scrapy import Request
@@ -10,6 +10,7 @@ from scrapy.http import Response
 
 from linkcheck.download.check import Check, check_of
 from linkcheck.download.response import CurlResponse
+from linkcheck.download.shared import shared
 from linkcheck.net.addresses import AddressRules
 from linkcheck.net.client import MAX_REPLY_BYTES, header_line
 from linkcheck.net.fetch import Fetch
@@ -37,10 +38,7 @@ class CurlHandler:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         """Scrapy asks for a handler for each scheme; they share one, and with it the limits on connections."""
-        shared: dict[str, Any] = vars(crawler)
-        if "linkcheck_handler" not in shared:
-            shared["linkcheck_handler"] = cls(crawler)
-        return shared["linkcheck_handler"]  # type: ignore[no-any-return]
+        return shared(crawler, cls)
 
     async def download_request(self, request: Request) -> Response:
         self._stats.inc_value("downloader/request_count")

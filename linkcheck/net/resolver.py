@@ -10,6 +10,7 @@ import time
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 
+from linkcheck.net.nameservers import NameServers
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
 from linkcheck.verdicts.evidence import FetchError
@@ -25,6 +26,7 @@ Answer = tuple[str, ...] | Finding
 class Resolver:
     def __init__(self, threads: int = THREADS) -> None:
         self._threads = ThreadPoolExecutor(threads, "resolver")
+        self._servers = NameServers()
         self._answers: OrderedDict[str, tuple[float, Answer]] = OrderedDict()
         self._asked: dict[str, asyncio.Future[Answer]] = {}
 
@@ -48,7 +50,7 @@ class Resolver:
     async def _ask(self, host: str, timeout: float) -> Answer:
         asked = self._asked.get(host)
         if asked is None:
-            asked = self._asked[host] = asyncio.wrap_future(self._threads.submit(_look_up, host))
+            asked = self._asked[host] = asyncio.wrap_future(self._threads.submit(_look_up, host, self._servers))
             asked.add_done_callback(lambda done: self._remember(host, done))
         await asyncio.wait([asked], timeout=timeout)
         return asked.result() if asked.done() else _resolver_failed(host, "it did not answer in time")
@@ -71,14 +73,30 @@ def _reserved_name(host: str) -> Answer | None:
     return ("127.0.0.1", "::1") if top == "localhost" else _no_such_host(host) if top == "invalid" else None
 
 
-def _look_up(host: str) -> Answer:
+def is_reserved(host: str) -> bool:
+    return _reserved_name(host) is not None
+
+
+def _addresses_of(host: str) -> list[str]:
     try:
-        found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+        return [str(entry[4][0]) for entry in socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)]
     except socket.gaierror as error:
-        return _no_such_host(host) if error.errno in _NO_SUCH_NAME else _resolver_failed(host, error.strerror)
+        if error.errno not in _NO_SUCH_NAME:
+            raise
+        return []
+
+
+def _look_up(host: str, servers: NameServers) -> Answer:
+    try:
+        if not (found := _addresses_of(host)):
+            if not servers.are_up(host):
+                return _resolver_failed(host, "no name server answers")
+            # The first answer may date from a moment when a file handle or the network was lacking.
+            if not (found := _addresses_of(host)):
+                return _no_such_host(host)
     except OSError as error:
         return _resolver_failed(host, error.strerror)
-    addresses = tuple(dict.fromkeys(str(entry[4][0]) for entry in found))
+    addresses = tuple(dict.fromkeys(found))
     if usable := tuple(address for address in addresses if ":" not in address or _has_ipv6_route(address)):
         return usable
     return Finding(Reason.OUR_NETWORK, f"{host} has only IPv6 addresses, and this machine has no route to them.")

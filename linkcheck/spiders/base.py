@@ -19,6 +19,7 @@ from twisted.python.failure import Failure
 from linkcheck.download.check import META_KEY, Check
 from linkcheck.download.downloader import follow
 from linkcheck.download.gate import Gate, Interrupted
+from linkcheck.download.network import Network
 from linkcheck.download.response import page_of
 from linkcheck.errors import LinkcheckError, StoreError
 from linkcheck.items import Result
@@ -81,6 +82,11 @@ class DrainSpider(Spider):
             self.attached = False
             self.writer.close()
             self.store.close()
+
+    @property
+    def network_is_down(self) -> bool:
+        """Our own network, that is. Requests wait for it by themselves, or come out `unsure`."""
+        return Network.of(self.crawler).is_down
 
     def add_run(self, run: Run) -> None:
         self.window.add(run)

@@ -1,0 +1,180 @@
+"""Tells an outage of our own network from the failures of hosts, and holds the crawl while one lasts."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections import OrderedDict
+from contextlib import suppress
+from time import monotonic
+from typing import Self
+
+from scrapy.crawler import Crawler
+
+from linkcheck.download.check import Check
+from linkcheck.download.gate import Gate, Interrupted
+from linkcheck.download.shared import shared
+from linkcheck.errors import LinkcheckError
+from linkcheck.net.resolver import is_reserved
+from linkcheck.reasons import Reason
+from linkcheck.signals import crawl_stopping
+from linkcheck.urls import Url
+from linkcheck.verdicts.evidence import FetchError, Reply
+from linkcheck.verdicts.status import CERTIFICATE_FAULTS, OUR_FAULTS, SILENCE
+
+logger = logging.getLogger(__name__)
+
+MANY_HOSTS = 5  # So many failing, with no sign of life in between, make us doubt our own network.
+WITNESSES = 3
+WITNESS_COUNTS_FOR = 3600
+WITNESS_TIMEOUT = 5.0
+KNOCK_EVERY = 1.0
+GRACE = 1.0  # How long a last failure waits for a sign of life, or for others like it.
+CUT_OFF_LASTS = 30
+
+Witness = tuple[Check, Url]
+_DOUBTFUL = (SILENCE | OUR_FAULTS | {Reason.NO_SUCH_HOST}) - {Reason.REFUSED}
+
+
+def may_be_ours(check: Check, error: FetchError) -> bool:
+    reason = error.finding.reason
+    return reason in _DOUBTFUL and not (reason is Reason.NO_SUCH_HOST and is_reserved(check.url.host))
+
+
+def got_no_packet(error: FetchError) -> bool:
+    return not error.reached and error.finding.reason is not Reason.NO_SUCH_HOST
+
+
+class Network:
+    """A *witness* is a host that answered lately. When many hosts fail, it shows whose fault that is."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._gate = Gate.of(crawler)
+        self._patience = crawler.settings.getfloat("LINKCHECK_OUTAGE_PATIENCE")
+        self.recovered_at = 0.0
+        self._heard_at = -float("inf")
+        self._heard_outside = False
+        self._witnesses: OrderedDict[str, Witness] = OrderedDict()
+        # The hosts that failed since the last sign of life, and those of them that we got no packet from.
+        self._failing: set[str] = set()
+        self._unreached: set[str] = set()
+        self._failed_at = 0.0
+        self._inquiry: asyncio.Task[bool] | None = None
+        self._news = asyncio.Event()
+        crawler.signals.connect(self._tell, crawl_stopping)
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        return shared(crawler, cls)
+
+    @property
+    def is_down(self) -> bool:
+        return self._gate.paused or (self.is_cut_off and monotonic() - self._failed_at < CUT_OFF_LASTS)
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Many hosts gave no packet, and none has answered for so long that there is no witness to ask."""
+        return len(self._unreached) >= MANY_HOSTS and monotonic() - self._heard_at > WITNESS_COUNTS_FOR
+
+    def answered(self, check: Check, reply: Reply) -> None:
+        if self._heard(reply.local) and reply.status < 429:  # A host in trouble is spared the extra request.
+            self._witnesses[check.url.host] = (check, check.url)
+            self._witnesses.move_to_end(check.url.host)
+            if len(self._witnesses) > WITNESSES:
+                self._witnesses.popitem(last=False)
+
+    def failed(self, check: Check, error: FetchError) -> None:
+        if _proves_life(error):
+            self._heard(error.local)
+        elif may_be_ours(check, error) and not check.is_probe and check.attempt_began > self.recovered_at:
+            self._failed_at, host = monotonic(), check.url.host.removeprefix("www.")
+            if len(self._failing) < MANY_HOSTS:
+                self._failing.add(host)
+            if len(self._unreached) < MANY_HOSTS and got_no_packet(error):
+                self._unreached.add(host)
+            if len(self._failing) >= MANY_HOSTS and self._inquiry is None and self._has_witness():
+                self._inquiry = asyncio.ensure_future(self._inquire())
+                self._tell()
+
+    async def was_down(self, *, last_chance: bool) -> bool:
+        """Whether a failure that has just come belongs to an outage. If so, it returns when that is over."""
+        if last_chance and self._inquiry is None and not self.is_cut_off and (self._gate.turns or self._gate.waiting):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), GRACE)
+        was_down = self._inquiry is not None and await asyncio.shield(self._inquiry)
+        if self._gate.closed:
+            raise Interrupted
+        return was_down
+
+    def _heard(self, local: bool) -> bool:
+        """An answer from the local network says nothing of the way out, once we know that there is one."""
+        if local and self._heard_outside:
+            return False
+        if not local and not self._heard_outside:
+            self._heard_outside = True
+            self._witnesses.clear()
+        self._heard_at = monotonic()
+        if self._failing or self._inquiry:
+            self._failing.clear()
+            self._unreached.clear()
+            self._tell()
+        return True
+
+    def _tell(self) -> None:
+        self._news.set()
+        self._news = asyncio.Event()
+
+    def _has_witness(self) -> bool:
+        return bool(self._witnesses) and monotonic() - self._heard_at < WITNESS_COUNTS_FOR
+
+    async def _inquire(self) -> bool:
+        began = monotonic()
+        try:
+            latest, *others = reversed(self._witnesses.values())
+            if await self._knock([latest], began) or await self._knock(others, began) or self._gate.closed:
+                return False
+            await self._wait_out(began)
+            return True
+        finally:
+            self._inquiry = None
+
+    async def _wait_out(self, began: float) -> None:
+        gate, spider = self._gate, self._crawler.spider
+        gate.paused = True
+        self._crawler.stats.inc_value("linkcheck/outages")
+        waits_for_ever = getattr(spider, "keep_open", False)
+        if waits_for_ever:
+            logger.warning("this machine's network is down; checks wait until it is back")
+        while not gate.closed and self._heard_at < began and self._has_witness():
+            if not waits_for_ever and monotonic() - began > self._patience:
+                problem = "this machine's network, DNS or proxy is down; once it is back, finish the run with --resume"
+                spider.fail(LinkcheckError(problem))  # type: ignore[union-attr]
+                self._crawler.engine.downloader.close()
+                return
+            gate.let_one_through()  # In case it is only the witnesses that have gone.
+            await asyncio.sleep(KNOCK_EVERY)
+            await self._knock(list(self._witnesses.values()), began)
+        self.recovered_at = monotonic()
+        gate.resume()
+
+    async def _knock(self, witnesses: list[Witness], since: float) -> bool:
+        """Whether there has been a sign of life. It goes around the gate, which may be paused."""
+        if self._heard_at < since and not self._gate.closed:
+            await asyncio.gather(*map(self._ask, witnesses))
+        return self._heard_at >= since
+
+    async def _ask(self, witness: Witness) -> None:
+        check, url = witness
+        probe = check.probe(url.at("/"), fetch_options={"afresh": True, "timeout": WITNESS_TIMEOUT, "body_limit": 0})
+        try:
+            await self._crawler.engine.downloader.handlers.download_request_async(probe.request())
+        except FetchError as error:
+            if not _proves_life(error):
+                return
+        self._heard(local=not self._heard_outside)
+
+
+def _proves_life(error: FetchError) -> bool:
+    reason = error.finding.reason
+    return reason in (Reason.REFUSED, Reason.BAD_RESPONSE, Reason.NOT_FOUND) or reason in CERTIFICATE_FAULTS
