@@ -91,11 +91,14 @@ def _look_up(host: str, servers: NameServers) -> Answer:
         if not (found := _addresses_of(host)):
             if not servers.are_up(host):
                 return _resolver_failed(host, "no name server answers")
+            if not servers.still_know_others(host, _addresses_of):
+                return _resolver_failed(host, "it also denies names that it knew a moment ago")
             # The first answer may date from a moment when a file handle or the network was lacking.
             if not (found := _addresses_of(host)):
                 return _no_such_host(host)
     except OSError as error:
         return _resolver_failed(host, error.strerror)
+    servers.knew(host)
     addresses = tuple(dict.fromkeys(found))
     if usable := tuple(address for address in addresses if ":" not in address or _has_ipv6_route(address)):
         return usable

@@ -1,6 +1,7 @@
 import resource
 import sqlite3
 import threading
+import time
 from collections import Counter
 from contextlib import closing
 
@@ -59,14 +60,12 @@ def test_hosts_are_not_blamed_when_none_at_all_can_be_reached(tmp_path):
 
 
 def lying_resolver(folder):
-    """It denies every name from the first page on, until the crawl has twice asked for a name that it knew."""
-    site, asked_again = Web(trustme.CA()).site({"*": page()}), []
+    """It denies every name from the first page on, until long after every link has used up its retries."""
+    site = Web(trustme.CA()).site({"*": page()})
     first = f"http://first.example:{site.port}"
 
     def address_of(name):
-        if site.requests and name == "first.example":
-            asked_again.append(name)
-        is_lying = site.requests and len(asked_again) < 12
+        is_lying = site.requests and time.monotonic() < site.requests[0].at + 4
         return None if is_lying or "gone" in name else "127.0.0.1"
 
     def onward(seen):
