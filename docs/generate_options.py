@@ -1,0 +1,34 @@
+"""Writes options.md from the options' declaration: `python docs/generate_options.py`."""
+
+from pathlib import Path
+
+from linkcheck.options import SPECS, Options
+
+INTRODUCTION = """\
+# Options
+
+An option has one name everywhere, and `-` and `_` in it are the same: `--failure-text` on the command line,
+`-a failure_text=` for Scrapy, `failure_text=` in Python and in [linkcheck.toml](configuration.md). A time is in
+seconds, or has a unit: `500ms`, `5m`, `24h`, `7d`. A command's `--help` lists the flags that only it has.
+
+This page is written by `docs/generate_options.py`.
+
+| Option | Default | |
+|---|---|---|
+"""
+
+
+def page() -> str:
+    lines = []
+    for name, spec in SPECS.items():
+        if not spec.hidden:
+            default = getattr(Options, name)
+            flag = f"--{name.replace('_', '-')} {spec.metavar or ''}".strip()
+            shown = f"`{default:g}`" if isinstance(default, float) else f"`{default}`"
+            cells = (f"`{flag}`", shown if default else "", spec.help + " Repeatable." * spec.repeatable)
+            lines.append(" | ".join(["", *(cell.replace("|", r"\|") for cell in cells), ""]).strip() + "\n")
+    return INTRODUCTION + "".join(lines)
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("options.md").write_text(page(), "utf-8")
