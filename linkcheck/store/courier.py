@@ -22,7 +22,8 @@ RECEIVERS_AT_ONCE = 50
 
 
 class Courier:
-    def __init__(self, store: Store, writer: Writer) -> None:
+    def __init__(self, store: Store, writer: Writer, kind: outbox.Kind = outbox.Kind.CALLBACK) -> None:
+        self._kind = kind
         self._store = store
         self._writer = writer
         self._client: Client | None = None
@@ -38,7 +39,7 @@ class Courier:
     def wake(self) -> None:
         """Look for due deliveries now, not at the next poll."""
         with suppress(StoreError):
-            for url in outbox.receivers_due(self._store) if self._poll else ():
+            for url in outbox.receivers_due(self._store, self._kind) if self._poll else ():
                 if url not in self._rounds and len(self._rounds) < RECEIVERS_AT_ONCE:
                     self._rounds[url] = asyncio.ensure_future(self._serve(url))
 
@@ -72,8 +73,8 @@ class Courier:
     async def _serve(self, url: str) -> None:
         failures = 0
         try:
-            while delivery := await self._writer.write(outbox.claim, url, 2 * TIMEOUT):
-                error = await self._send(delivery)
+            while delivery := await self._writer.write(outbox.claim, self._kind, url, 2 * TIMEOUT):
+                error = await self.send(delivery)
                 if error is None:
                     failures = 0
                     await self._writer.write(outbox.delivered, delivery)
@@ -94,8 +95,8 @@ class Courier:
         while not self._hurried and monotonic() < end:
             await asyncio.sleep(1)
 
-    async def _send(self, delivery: outbox.Delivery) -> str | None:
-        """None if it arrived, else why not."""
+    async def send(self, delivery: outbox.Delivery) -> str | None:
+        """None if it arrived, else why not. A subclass may carry it in another way."""
         self._client = self._client or Client()
         try:
             reply = await self._client.request(
