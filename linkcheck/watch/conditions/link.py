@@ -1,0 +1,100 @@
+"""Conditions on what a check of the link itself found."""
+
+import hashlib
+from dataclasses import replace
+from typing import Any
+
+from linkcheck.items import timestamp
+from linkcheck.reasons import Reason, Verdict
+from linkcheck.verdicts.page import MAX_TEXT_BYTES, Page
+from linkcheck.watch.visit import CannotTell, Visit
+
+EXCERPT_LENGTH = 300
+
+
+def check404(visit: Visit) -> bool:
+    result = visit.result
+    if result.reason is not Reason.NO_SUCH_HOST:
+        visit.state.clear()
+        return 400 <= (result.status or 0) < 500
+    wait = visit.state.setdefault("missing_since", visit.now) + visit.options["confirm_after"] - visit.now
+    if wait > 0:
+        raise CannotTell("The host's name will be looked up again before it counts as gone.", again_in=wait)
+    return True
+
+
+def broken(visit: Visit) -> dict[str, Any] | None:
+    was_down = _is_down(visit)
+    _count_failures(visit)
+    if was_down or not _is_down(visit):
+        return None
+    result = visit.result
+    return {"reason": result.reason, "message": result.message, "status": result.status, "since": visit.state["since"]}
+
+
+def recovered(visit: Visit) -> dict[str, Any] | None:
+    was_down, since = _is_down(visit), visit.state.get("since")
+    _count_failures(visit)
+    return {"broken_since": since} if was_down and not _is_down(visit) else None
+
+
+def _is_down(visit: Visit) -> bool:
+    return bool(visit.state.get("failures", 0) >= visit.options["failures"])
+
+
+def _count_failures(visit: Visit) -> None:
+    """A site that denies us has shown neither that the link works nor that it fails."""
+    if visit.result.verdict is Verdict.OK:
+        visit.state.clear()
+    elif visit.result.verdict is Verdict.BROKEN:
+        visit.state.setdefault("since", timestamp(visit.now))
+        visit.state["failures"] = visit.state.get("failures", 0) + 1
+
+
+def changed(visit: Visit) -> dict[str, Any] | None:
+    page = visit.page
+    if page is None:
+        return None
+    if not page.is_text:
+        raise CannotTell("The link leads to a file that is not text.")
+    if not page.reply.complete:
+        raise CannotTell(f"The page broke off, or is longer than {MAX_TEXT_BYTES // 1_000_000} MB.")
+    selector, before = visit.options["selector"], dict(visit.state)
+    text = _text_under(page, selector) if selector else page.visible_text
+    visit.state.update(digest=hashlib.sha256(text.encode()).hexdigest()[:32], excerpt=text[:EXCERPT_LENGTH])
+    if before and before["digest"] != visit.state["digest"]:
+        return {"before": before["excerpt"], "after": visit.state["excerpt"]}
+    if selector and not text:
+        raise CannotTell(f"The page shows no text under {selector}.")
+    return None
+
+
+def _text_under(page: Page, selector: str) -> str:
+    markup = " ".join(node.html or "" for node in page.parse().css(selector))
+    part = replace(page.reply, headers={"content-type": "text/html; charset=utf-8"}, body=markup.encode())
+    return Page(part).visible_text
+
+
+def redirected(visit: Visit) -> dict[str, Any] | None:
+    result = visit.result
+    if result.verdict is not Verdict.OK:
+        return None
+    # A redirect that only sets a cookie comes back to the link. A query often holds a token that is new each time.
+    moved = result.redirects and result.final_url and result.final_url != result.url
+    place = (result.final_url or "").partition("#")[0].partition("?")[0] if moved else None
+    before, visit.state["place"] = visit.state.get("place"), place
+    if place is None or place == before:
+        return None
+    return {"to": result.final_url, "permanent": all(hop["kind"] == "permanent" for hop in result.redirects)}
+
+
+def certificate_expiring(visit: Visit) -> dict[str, Any] | None:
+    expires = visit.page.reply.certificate_expires if visit.page else None
+    if expires is None or expires - visit.now > visit.options["days"] * 86_400:
+        return None
+    # The servers behind one name may each have a certificate of their own, and answer in turn.
+    told = [moment for moment in visit.state.get("told", []) if moment > visit.now]
+    if expires in told:
+        return None
+    visit.state["told"] = [*told, expires]
+    return {"expires_at": timestamp(expires), "days_left": int((expires - visit.now) // 86_400)}
