@@ -6,16 +6,29 @@ import socket
 import struct
 import sys
 import time
+from collections import deque
+from collections.abc import Callable
 
 RESOLV_CONF = "/etc/resolv.conf"
 ANSWER_WITHIN = 2.0
 ANSWER_HOLDS = 0.5  # One answer vouches for the look-ups that fail about the same time.
+KNOWN_FOR = 300
 _NO_ERROR, _NO_SUCH_NAME = 0, 3
 
 
 class NameServers:
     def __init__(self) -> None:
         self._answered_at = -ANSWER_HOLDS
+        self._known: deque[tuple[str, float]] = deque(maxlen=3)
+
+    def knew(self, host: str) -> None:
+        self._known.append((host, time.monotonic()))
+
+    def still_know_others(self, host: str, look_up: Callable[[str], object]) -> bool:
+        """Blocks. Some resolvers deny every name once their own link is gone."""
+        now = time.monotonic()
+        others = [name for name, at in self._known.copy() if name != host and now - at < KNOWN_FOR]
+        return not others or any(map(look_up, reversed(others)))
 
     def are_up(self, host: str) -> bool:
         """Blocks. It asks for the name that was missing, so the servers learn nothing new. Raises OSError."""
