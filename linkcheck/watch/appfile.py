@@ -11,6 +11,7 @@ import yaml
 from linkcheck.errors import OptionError
 
 MAX_FILE_BYTES = 1_000_000
+NBSP = "\u00a0"  # Text that is copied from a web page often has it.
 T = TypeVar("T")
 
 
@@ -57,7 +58,12 @@ class Node:
             raise OptionError(f"cannot read {path}: {error.strerror}") from None
         except yaml.MarkedYAMLError as error:  # Its own message quotes the line, which may hold a secret.
             line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            raise OptionError(f"{path}{line}: this is not valid YAML ({error.problem})") from None
+            hint = (
+                "; the file has no-break spaces, which YAML does not take for spaces"
+                if NBSP.encode() in content
+                else ""
+            )
+            raise OptionError(f"{path}{line}: this is not valid YAML ({error.problem}){hint}") from None
         except yaml.YAMLError:
             raise OptionError(f"{path}: this is not text in UTF-8; save it in that encoding") from None
         except RecursionError:
@@ -100,6 +106,8 @@ class Node:
         given = self.mapping()
         missing = {name.lower(): name for name in known if name not in given}
         for key in given:
+            if NBSP in key:
+                raise self[key.strip()].fault("there is a no-break space at this key; type a plain one")
             if key not in known and (close := difflib.get_close_matches(key.lower(), missing, 1, 0.85)):
                 raise self[key].fault(f"there is no such key; did you mean {missing[close[0]]}?")
 

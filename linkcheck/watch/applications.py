@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,6 +29,9 @@ API_ADDRESSES = {
 }
 CREDENTIALS = ("facebook_auth_token", "twitter_bearer_token", "twitter_consumer_key", "twitter_consumer_secret")
 _RULE_KEYS = ("linkRegex", "condition", "removeIfApplies")
+_WEBHOOK_KEYS = ("callback_url", "secret_token", "encode_link")
+_INNER_KEYS = (*_RULE_KEYS, *_WEBHOOK_KEYS, *CREDENTIALS, "to", "interval")
+_SHORTEST_SECRET = 6  # Masking anything shorter would garble ordinary words.
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,8 @@ class Application:
     def redact(self, text: str) -> str:
         """An API's error, or a custom condition's, may repeat a credential."""
         for name, value in self.settings.items():
-            if isinstance(value, str) and value and re.search("(?:token|secret|key|password)$", name):
-                text = text.replace(value, "***")
+            if name.endswith(("token", "secret", "key", "password")) and len(str(value)) >= _SHORTEST_SECRET:
+                text = text.replace(str(value), "***")
         return text
 
 
@@ -96,6 +98,10 @@ def load_applications(folder: str | Path | None) -> Applications:
 
 def read_application(path: Path) -> Application:
     file = Node.read(path)
+    if not file:
+        raise file.fault("the file is empty; remove it if the application is to have the defaults")
+    if stray := next((key for key in file.mapping() if key in _INNER_KEYS), None):
+        raise file[stray].fault("this key belongs under another; indent it")
     file.refuse_misspelt(("webhook", "notify", "schedule", "timezone", "conditions", "settings"))
     tiers = tuple(map(_tier, file["schedule"].entries())) if file["schedule"] else DEFAULT_TIERS
     return Application(
@@ -122,7 +128,7 @@ def _zone(name: str) -> str:
 
 
 def _webhook(node: Node) -> Webhook | None:
-    node.refuse_misspelt(("callback_url", "secret_token", "encode_link"))
+    node.refuse_misspelt(_WEBHOOK_KEYS)
     if not node["callback_url"]:
         return None
     return Webhook(
@@ -161,7 +167,7 @@ def _rule(entry: Node) -> Rule:
             key: entry[key].parse(parser) for key, (_, parser) in condition.options.items() if key in entry.mapping()
         }
         options = condition.defaults | given
-    matches = entry["linkRegex"].parse_or(bool, _ruby_regex)
+    matches = entry["linkRegex"].parse(_ruby_regex) if entry["linkRegex"] else bool
     return Rule(name, condition, options, matches, entry["removeIfApplies"].parse_or(False, flag))
 
 

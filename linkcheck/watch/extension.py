@@ -16,6 +16,7 @@ from linkcheck.errors import LinkcheckError
 from linkcheck.items import Result
 from linkcheck.net.addresses import AddressRules
 from linkcheck.options import Options
+from linkcheck.reasons import Finding, Reason
 from linkcheck.signals import crawl_stopping
 from linkcheck.spiders.base import URGENT, DrainSpider
 from linkcheck.store import watches
@@ -23,6 +24,7 @@ from linkcheck.store.courier import Courier
 from linkcheck.store.outbox import Kind
 from linkcheck.store.watches import Watch
 from linkcheck.verdicts.page import MAX_TEXT_BYTES
+from linkcheck.verdicts.status import SILENCE
 from linkcheck.watch.alerts import NoticeCourier
 from linkcheck.watch.applications import Applications, load_applications
 from linkcheck.watch.conditions.outside import Apis
@@ -39,6 +41,7 @@ STARTS_PER_STEP = 128
 STARTS_WHEN_LAGGING = 16
 QUEUED_PER_STEP = 5000
 BEHIND_LISTS = -(1 << 80)  # A priority below that of any link in a run.
+UNANSWERED = SILENCE | {Reason.NO_SUCH_HOST}
 
 
 class WatchExtension:
@@ -156,7 +159,10 @@ class WatchExtension:
         priority = URGENT // 2 if leads or watch.queued == watches.ASKED_FOR else BEHIND_LISTS + 8 * watch.queued
         reading: dict[str, Any] = {"text_limit": MAX_TEXT_BYTES} if whole_text else {}
         try:
-            return await self._spider.inspect(watch.url, self._options, trusted=False, priority=priority, **reading)
+            result = await self._spider.inspect(watch.url, self._options, trusted=False, priority=priority, **reading)
         finally:
             if leads:
                 del self._leaders[watch.lane]
+        if result.reason in UNANSWERED and self._spider.network_is_down:
+            result.overrule(Finding(Reason.OUR_NETWORK, "This machine's own network seems to be down."))
+        return result

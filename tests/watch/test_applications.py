@@ -60,8 +60,8 @@ def test_a_file_in_watchbots_style_is_read_unchanged(load, encoding, newline):
     ]
 
 
-def test_an_empty_file_and_no_file_give_the_defaults(load, tmp_path):
-    for app in (load("# nothing yet\n"), load_applications(tmp_path)["other"], load_applications(None)["any"]):
+def test_missing_keys_and_no_file_give_the_defaults(load, tmp_path):
+    for app in (load("settings:"), load_applications(tmp_path)["other"], load_applications(None)["any"]):
         assert (app.schedule.tiers, app.webhook) == (DEFAULT_TIERS, None)
         assert [rule.name for rule in app.rules] == ["broken", "recovered"]
 
@@ -96,6 +96,10 @@ def test_an_empty_file_and_no_file_give_the_defaults(load, tmp_path):
         ("webhook:\n\tsecret_token: hunter2", "line 2: this is not valid YAML"),
         ("a: !!python/object/apply:os.getcwd []", "this is not valid YAML"),
         ("# café".encode("cp1252") + b"\n", "not text in UTF-8"),
+        ("", "the file is empty"),
+        ("webhook:\ncallback_url: http://a/", "callback_url: this key belongs under another"),
+        ("webhook:\n\u00a0 callback_url: http://a/", "callback_url: there is a no-break space"),
+        ("webhook:\n  callback_url:\u00a0http://a/\n  secret_token: a", "no-break spaces"),
         ("- a list", "expected keys with values"),
         pytest.param("a: " + "[" * 5000, "nested too deeply", id="deep"),
     ],

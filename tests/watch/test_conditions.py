@@ -115,7 +115,8 @@ def test_changed_reads_a_long_page_to_its_end_and_ignores_one_that_breaks_off(se
     assert after(page(body=long + "old")) == []
     assert "no text under td.price" in watch.shown["problem"]
     assert after([page(body=long + "new")[:-50_000]]) == []
-    assert [name for name, _ in after(page(body=long + "new"))] == ["changed"]
+    [(name, data)] = after(page(body=long + "new"))
+    assert (name, data["before"]) == ("changed", None) and data["after"].endswith("timetable new")
 
 
 def test_redirected_fires_once_for_each_destination(serving):

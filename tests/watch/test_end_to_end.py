@@ -35,6 +35,9 @@ def test_a_link_that_turns_into_a_404_is_told_of_and_removed(watching, web):
     assert seen.headers["content-type"] == "application/json"
     assert watching.listed("bridge") == []
     assert client.delete("/links/" + quote(link, safe="")).status_code == 404
+    watching.service.process.terminate()
+    watching.service.process.wait()
+    assert "Traceback" not in watching.service.log
 
 
 def test_alerts_outlive_a_receiver_that_is_down_and_a_killed_service(watching, web, cli):

@@ -1,6 +1,8 @@
 """Conditions on what a check of the link itself found."""
 
 import hashlib
+import os
+import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +12,14 @@ from linkcheck.verdicts.page import MAX_TEXT_BYTES, Page
 from linkcheck.watch.visit import CannotTell, Visit
 
 EXCERPT_LENGTH = 300
+SMALLEST_BLOCK, MAX_BLOCKS = 100, 500
 
 
 def check404(visit: Visit) -> bool:
     result = visit.result
     if result.reason is not Reason.NO_SUCH_HOST:
         visit.state.clear()
-        return 400 <= (result.status or 0) < 500
+        return result.reason is Reason.NOT_FOUND or 400 <= (result.status or 0) < 500  # FTP has no status.
     wait = visit.state.setdefault("missing_since", visit.now) + visit.options["confirm_after"] - visit.now
     if wait > 0:
         raise CannotTell("The host's name will be looked up again before it counts as gone.", again_in=wait)
@@ -61,12 +64,28 @@ def changed(visit: Visit) -> dict[str, Any] | None:
         raise CannotTell(f"The page broke off, or is longer than {MAX_TEXT_BYTES // 1_000_000} MB.")
     selector, before = visit.options["selector"], dict(visit.state)
     text = _text_under(page, selector) if selector else page.visible_text
-    visit.state.update(digest=hashlib.sha256(text.encode()).hexdigest()[:32], excerpt=text[:EXCERPT_LENGTH])
-    if before and before["digest"] != visit.state["digest"]:
-        return {"before": before["excerpt"], "after": visit.state["excerpt"]}
+    digest = hashlib.sha256(text.encode()).hexdigest()[:32]
+    if digest != before.get("digest"):
+        size = max(SMALLEST_BLOCK, len(text) // MAX_BLOCKS + 1)
+        visit.state.update(digest=digest, opening=text[:EXCERPT_LENGTH], size=size, blocks=_blocks(text, size))
+        if before:
+            return _difference(before, text)
     if selector and not text:
         raise CannotTell(f"The page shows no text under {selector}.")
     return None
+
+
+def _blocks(text: str, size: int) -> str:
+    """Four characters for each block of the text: enough to find where a page changed, without keeping the page."""
+    return "".join(f"{zlib.crc32(text[at : at + size].encode()) & 0xFFFF:04x}" for at in range(0, len(text), size))
+
+
+def _difference(before: dict[str, Any], text: str) -> dict[str, Any]:
+    if before["opening"] != text[:EXCERPT_LENGTH]:
+        return {"before": before["opening"], "after": text[:EXCERPT_LENGTH]}
+    size = before["size"]
+    start = len(os.path.commonprefix([before["blocks"], _blocks(text, size)])) // 4 * size
+    return {"before": None, "after": text[start : start + size + EXCERPT_LENGTH]}
 
 
 def _text_under(page: Page, selector: str) -> str:

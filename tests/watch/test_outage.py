@@ -1,0 +1,38 @@
+import time
+
+import trustme
+
+from tests.support.doors import wait_until
+from tests.support.sealed import ip, run_sealed
+from tests.support.watching import EVERY_SECOND, Watching
+from tests.support.web import Web, page
+
+HOSTS = 6
+
+
+def the_way_out_goes(folder):
+    web, addresses = Web(trustme.CA()), [f"192.0.2.{n + 1}" for n in range(HOSTS)]
+    ip("route", "add", "unreachable", "192.0.2.0/24")
+    ip("route", "add", "local", "192.0.2.0/24", "dev", "lo", "table", "local")
+    sites = [web.site({"*": [page()]}, host=address, address=address) for address in addresses]
+    with Watching(folder, web) as watching:
+        conditions = ("check404", {"condition": "broken", "failures": 1}, "recovered", "changed")
+        watching.describe("app", *conditions, schedule=EVERY_SECOND)
+        watches = watching.start().add("app", *(site.url() for site in sites))
+        wait_until(lambda: len(watching.listed("app", state="ok")) == HOSTS)
+
+        ip("route", "del", "local", "192.0.2.0/24", "dev", "lo", "table", "local")
+        wait_until(lambda: "network is down" in watching.service.log)
+        during = [watch.shown["state"] for watch in watches]
+        ip("route", "add", "local", "192.0.2.0/24", "dev", "lo", "table", "local")
+        back = time.monotonic()
+        wait_until(lambda: all(sum(seen.at > back for seen in site.requests) > 2 for site in sites))
+        return (
+            during,
+            [[event["event"] for event in watch.shown["history"]] for watch in watches],
+            watching.alerts("app"),
+        )
+
+
+def test_no_link_changes_state_and_no_alert_goes_out_while_our_own_network_is_down(tmp_path):
+    assert run_sealed(the_way_out_goes, tmp_path) == [["ok"] * HOSTS, [["ok"]] * HOSTS, []]
