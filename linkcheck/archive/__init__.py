@@ -1,1 +1,3 @@
 """Saving what links serve, as WARC."""
+
+ARCHIVE_SPIDER = "linkcheck.archive.spiders.ArchiveSpider"
