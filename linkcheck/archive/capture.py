@@ -1,5 +1,6 @@
 """A reply whose body was spooled: all of it for the archive, and its start for the verdict."""
 
+import io
 import time
 from dataclasses import dataclass, replace
 from typing import IO, Any
@@ -50,18 +51,19 @@ class Capture:
         reply, limit = self.reply, SMALL_BYTES
         if is_text(reply.media_type):
             limit = MAX_TEXT_BYTES if check.options.has_text_rules else PAGE_BYTES
-        start = self._decoded_start(limit + 1)
-        return replace(reply, body=start[:limit], complete=reply.complete and len(start) <= limit, spool=None)
-
-    def _decoded_start(self, size: int) -> bytes:
         self.body.seek(0)
-        if encoding := self.reply.headers.get("content-encoding"):
-            from urllib3 import HTTPResponse
-            from urllib3.exceptions import DecodeError
+        start = _decoded(self.body.read(limit), reply.headers.get("content-encoding"), limit + 1)
+        complete = reply.complete and max(self.size, len(start)) <= limit
+        return replace(reply, body=start[:limit], complete=complete, spool=None)
 
-            headers = {"content-encoding": encoding}
-            try:
-                return HTTPResponse(self.body, headers, preload_content=False, auto_close=False).read(size)
-            except DecodeError:
-                self.body.seek(0)  # The header is wrong.
-        return self.body.read(size)
+
+def _decoded(data: bytes, encoding: str | None, limit: int) -> bytes:
+    if not encoding:
+        return data
+    from urllib3 import HTTPResponse
+    from urllib3.exceptions import DecodeError
+
+    try:
+        return HTTPResponse(io.BytesIO(data), {"content-encoding": encoding}, preload_content=False).read(limit)
+    except DecodeError:
+        return data  # The header is wrong.

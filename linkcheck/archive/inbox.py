@@ -1,6 +1,6 @@
 """A worker that takes lists from a folder or a bucket, as they arrive."""
 
-import time
+from time import sleep
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -28,13 +28,13 @@ class Worker:
             # A bucket shows an object only when it is whole. A file is whole once it has stopped growing.
             lists = earlier
             if self.inbox.is_folder and earlier:
-                time.sleep(self.poll)
+                sleep(self.poll)
                 lists = earlier & self._lists()
             outcomes = [self._take(entry) for entry in sorted(lists - self._refused, key=lambda entry: entry.changed)]
             if once or Exit.INCOMPLETE in outcomes:
                 return max(outcomes, default=Exit.FINE)
             if not (self.inbox.is_folder and earlier):
-                time.sleep(self.poll)
+                sleep(self.poll)
             earlier = self._lists()
             self._refused &= earlier
 
