@@ -1,9 +1,10 @@
 """Conditions on what a check of the link itself found."""
 
 import hashlib
-import os
+import operator
 import zlib
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from linkcheck.items import timestamp
@@ -84,7 +85,8 @@ def _difference(before: dict[str, Any], text: str) -> dict[str, Any]:
     if before["opening"] != text[:EXCERPT_LENGTH]:
         return {"before": before["opening"], "after": text[:EXCERPT_LENGTH]}
     size = before["size"]
-    start = len(os.path.commonprefix([before["blocks"], _blocks(text, size)])) // 4 * size
+    alike = takewhile(bool, map(operator.eq, before["blocks"], _blocks(text, size)))
+    start = sum(alike) // 4 * size
     return {"before": None, "after": text[start : start + size + EXCERPT_LENGTH]}
 
 
