@@ -4,8 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
-from importlib.util import find_spec
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -13,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from linkcheck.errors import StoreError
-from linkcheck.service import api_docs, batch_api, monitoring, native_api, pages, signin
+from linkcheck.service import api_docs, batch_api, monitoring, native_api, pages, signin, watches
 from linkcheck.service.config import ServiceConfig
 from linkcheck.service.context import Service
 from linkcheck.service.edge import Edge
@@ -41,8 +39,7 @@ def create_app(config: ServiceConfig) -> FastAPI:
         app.include_router(open_part.open_router)
     for guarded_part in (batch_api, native_api, monitoring, signin, pages):
         app.include_router(guarded_part.router)
-    if find_spec("linkcheck.service.watches"):
-        import_module("linkcheck.service.watches").install(app, config)
+    watches.install(app, config)
     app.mount("/static", StaticFiles(packages=[("linkcheck.service", "static")]))
     app.add_middleware(batch_api.OldSpellings)
     app.add_middleware(Edge)

@@ -10,8 +10,9 @@ from linkcheck.options.judging import JudgeOptions
 # What a run keeps of its own. For all else the operator's present options hold, also after a restart with others.
 CLIENT_OPTIONS = frozenset(
     {"failure_text", "failure_markup", "require_text", "user_agent", "timeout", "retries", "robots"}
-    | {"column", "callback", "callback_secret"}
+    | {"callback", "callback_secret"}
 )
+READING_OPTIONS = frozenset({"column"})  # Spent once the list is loaded.
 _CREDENTIALS = ("auth", "header")
 # The other options describe one list or one command, and mean nothing for a whole service.
 OPERATOR_OPTIONS = frozenset(field.name for group in (FetchOptions, JudgeOptions) for field in fields(group)) - {

@@ -6,15 +6,12 @@ import os
 import pickle
 import sys
 import threading
-from importlib.util import find_spec
 
 from linkcheck.crawling.here import new_process, problems_of
 from linkcheck.reports.terminal import complain
 from linkcheck.service.config import ServiceConfig
 from linkcheck.service.messages import Answer, Order, Pulse
 from linkcheck.service.spider import ServiceSpider
-
-WATCH_EXTENSION = "linkcheck.watch.extension.WatchExtension"
 
 
 def main() -> None:
@@ -23,8 +20,7 @@ def main() -> None:
     config: ServiceConfig = pickle.load(sys.stdin.buffer)
     process = new_process({"LINKCHECK_APPS": config.apps, **dict(entry.split("=", 1) for entry in config.options.set)})
     process.settings["DOWNLOADER_MIDDLEWARES_BASE"]["linkcheck.service.spider.CancelledRuns"] = 10
-    if find_spec("linkcheck.watch") and find_spec("linkcheck.watch.extension"):
-        process.settings["EXTENSIONS_BASE"][WATCH_EXTENSION] = 0
+    process.settings["EXTENSIONS_BASE"]["linkcheck.watch.extension.WatchExtension"] = 0
     loop = asyncio.get_event_loop()
     orders: asyncio.Queue[Order] = asyncio.Queue()
 

@@ -12,7 +12,7 @@ from linkcheck.errors import InputError, OptionError
 from linkcheck.items import Link
 from linkcheck.net.addresses import AddressRules
 from linkcheck.options import SPECS, Options, parse_options
-from linkcheck.service.config import CLIENT_OPTIONS
+from linkcheck.service.config import CLIENT_OPTIONS, READING_OPTIONS
 from linkcheck.service.context import Service
 from linkcheck.service.models import CheckOptions
 from linkcheck.sources import read_list
@@ -28,7 +28,8 @@ MAX_RUNNING = 1000  # Of one application's runs and batches.
 def client_options(service: Service, chosen: CheckOptions) -> Options:
     """The operator's options, with the few that a client may set. Text rules add to the operator's."""
     base = service.config.options
-    given = {name: value for name in chosen.model_fields_set & CLIENT_OPTIONS if (value := getattr(chosen, name)) != ""}
+    names = chosen.model_fields_set & (CLIENT_OPTIONS | READING_OPTIONS)
+    given = {name: value for name in names if (value := getattr(chosen, name)) != ""}  # A form's empty field.
     if (given.get("callback_secret") or "").startswith("env:"):
         raise OptionError("callback_secret must be the secret itself, and cannot start with env:")
     values = parse_options(given)
@@ -58,14 +59,14 @@ def submit(
     first = next(links, None)
     if first is None:
         raise InputError("there are no links in the list")
-    run = create_run(store, options, _within_limit(chain([first], links)), trusted=False, app=app)
+    run = create_run(store, options, within_limit(chain([first], links)), trusted=False, app=app)
     run.release()
     accepted = submissions.accept(store, run.id, app, account, None if account is None else str(uuid.uuid4()))
     service.crawl.nudge()
     return accepted
 
 
-def _within_limit(links: Iterator[Link]) -> Iterator[Link]:
+def within_limit(links: Iterator[Link]) -> Iterator[Link]:
     yield from islice(links, MAX_LINKS)
     if next(links, None):
         raise InputError(f"the list has more than {MAX_LINKS:,} links; send it in parts")

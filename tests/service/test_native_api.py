@@ -38,7 +38,7 @@ def test_a_clients_options_apply_to_its_own_call_alone(api, web):
 
 
 def test_no_other_option_can_be_set(api):
-    for name in SPECS.keys() - CLIENT_OPTIONS:
+    for name in SPECS.keys() - (CLIENT_OPTIONS - {"failure_markup"}):
         refused = api.post("/api/v1/runs", json={"links": ["x"], name: "1"})
         assert refused.json() == {"error": {"status": 422, "message": f"{name}: Extra inputs are not permitted"}}
 

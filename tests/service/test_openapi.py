@@ -12,10 +12,14 @@ from tests.support.service import Service
 
 # Whatever was made up for a link is replaced, so that the service is never sent to a stranger's address.
 HOOKS = """
+from urllib.parse import quote
+
 import schemathesis
 
 def harmless(link):
-    return "http://fuzz.invalid/" + link if isinstance(link, str) and link else link
+    if isinstance(link, list):
+        return list(map(harmless, link))
+    return "http://fuzz.invalid/" + quote(link, errors="replace") if isinstance(link, str) and link else link
 
 @schemathesis.hook
 def before_call(context, case, kwargs):
@@ -24,7 +28,7 @@ def before_call(context, case, kwargs):
             if name == "file" and name in part:
                 part[name] = b"http://fuzz.invalid/"
             elif name in part:
-                part[name] = list(map(harmless, part[name])) if isinstance(part[name], list) else harmless(part[name])
+                part[name] = harmless(part[name])
 """
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
