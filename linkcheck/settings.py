@@ -24,6 +24,9 @@ LINKCHECK_FINDING_LASTS = 60
 # How long our own network may be down before a run stops, to be resumed. A service waits for as long as it takes.
 LINKCHECK_OUTAGE_PATIENCE = 60
 
+LINKCHECK_CHROMIUM = ""  # The browser for --render; by default it is looked for on PATH.
+LINKCHECK_RENDER_PAGES = 4  # Open at once.
+
 DEFAULT_REQUEST_HEADERS = {
     "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8",
     "Accept-Language": "en-US,en;q=0.9,*;q=0.5",
@@ -40,6 +43,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "linkcheck.middlewares.robots.RobotsMiddleware": 100,
     "linkcheck.middlewares.variants.VariantMiddleware": 500,
     "linkcheck.middlewares.redirects.RedirectMiddleware": 600,
+    "linkcheck.middlewares.render.RenderMiddleware": 620,
     "linkcheck.middlewares.retry.RetryMiddleware": 650,
     "linkcheck.middlewares.outage.OutageMiddleware": 660,
     "linkcheck.archive.recorder.WarcRecorder": 950,

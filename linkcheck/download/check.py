@@ -74,6 +74,10 @@ class Check:
     def excluded(self) -> bool:
         return self.run_options is not None and self.run_options.for_link(self.url).excluded
 
+    @property
+    def render_mode(self) -> str:
+        return self.options.render if not self.is_probe else "on" if self.render else "off"
+
     def warn(self, caveat: str) -> None:
         if caveat not in self.warnings:
             self.warnings.append(caveat)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from time import monotonic
+from typing import Any
 
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers import DownloadHandlers
@@ -120,13 +121,13 @@ class GatedDownloader:
                 return granted
 
 
-async def follow(crawler: Crawler, check: Check) -> Response | FetchError:
+async def follow(crawler: Crawler, check: Check, **request: Any) -> Response | FetchError:
     """Run a check to the end of its chain, through the middlewares and within each host's allowance.
 
-    Unlike awaiting a Request, this can be cancelled.
+    Unlike awaiting a Request, this can be cancelled. `request` has arguments of Request, such as a method.
     """
     downloader: GatedDownloader = crawler.engine.downloader  # type: ignore[assignment]
-    outcome: Response | Request = check.request()
+    outcome: Response | Request = check.request(**request)
     try:
         while isinstance(outcome, Request):
             outcome = await downloader.download(outcome)

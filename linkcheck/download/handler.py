@@ -80,6 +80,8 @@ class CurlHandler:
             text_limit=MAX_TEXT_BYTES if check.options.has_text_rules and not check.is_probe else None,
             verify=not options.insecure,
         )
+        if check.render_mode == "on":
+            fetch.page_limit = MAX_TEXT_BYTES
         if options.proxy:
             fetch.proxy = "" if options.proxy == NO_PROXY else with_secret(options.proxy)
         if options.header and check.at_home:

@@ -7,7 +7,7 @@ import logging
 from collections import OrderedDict
 from contextlib import suppress
 from time import monotonic
-from typing import Self
+from typing import NamedTuple, Self
 
 from scrapy.crawler import Crawler
 
@@ -32,8 +32,13 @@ KNOCK_EVERY = 1.0
 GRACE = 1.0  # How long a last failure waits for a sign of life, or for others like it.
 CUT_OFF_LASTS = 30
 
-Witness = tuple[Check, Url]
 _DOUBTFUL = (SILENCE | OUR_FAULTS | {Reason.NO_SUCH_HOST}) - {Reason.REFUSED}
+
+
+class Witness(NamedTuple):
+    check: Check
+    url: Url
+    address: str | None
 
 
 def may_be_ours(check: Check, error: FetchError) -> bool:
@@ -79,7 +84,7 @@ class Network:
 
     def answered(self, check: Check, reply: Reply) -> None:
         if self._heard(reply.local) and reply.status < 429:  # A host in trouble is spared the extra request.
-            self._witnesses[check.url.host] = (check, check.url)
+            self._witnesses[check.url.host] = Witness(check, check.url, reply.address)
             self._witnesses.move_to_end(check.url.host)
             if len(self._witnesses) > WITNESSES:
                 self._witnesses.popitem(last=False)
@@ -88,14 +93,27 @@ class Network:
         if _proves_life(error):
             self._heard(error.local)
         elif may_be_ours(check, error) and not check.is_probe and check.attempt_began > self.recovered_at:
-            self._failed_at, host = monotonic(), check.url.host.removeprefix("www.")
+            self._failed_at, host = monotonic(), check.url.host
             if len(self._failing) < MANY_HOSTS:
                 self._failing.add(host)
             if len(self._unreached) < MANY_HOSTS and got_no_packet(error):
                 self._unreached.add(host)
-            if len(self._failing) >= MANY_HOSTS and self._inquiry is None and self._has_witness():
-                self._inquiry = asyncio.ensure_future(self._inquire())
+            if self._inquiry is None and self._has_witness() and (witnesses := self._worth_asking(check, error)):
+                self._inquiry = asyncio.ensure_future(self._inquire(witnesses))
                 self._tell()
+
+    def _worth_asking(self, check: Check, error: FetchError) -> list[Witness]:
+        """The latest first. A service may watch too few hosts for many to fail, so there one failure is enough."""
+        witnesses = list(reversed(self._witnesses.values()))
+        if len(self._failing) >= MANY_HOSTS:
+            return witnesses
+        if not self._keeps_open or self._heard_at > check.attempt_began:
+            return []
+        return [each for each in witnesses if each.url.host != check.url.host and each.address not in error.addresses]
+
+    @property
+    def _keeps_open(self) -> bool:
+        return getattr(self._crawler.spider, "keep_open", False)
 
     async def was_down(self, *, last_chance: bool) -> bool:
         """Whether a failure that has just come belongs to an outage. If so, it returns when that is over."""
@@ -116,6 +134,8 @@ class Network:
             self._witnesses.clear()
         self._heard_at = monotonic()
         if self._failing or self._inquiry:
+            if not self._gate.paused:  # Their failures were their own, so they cannot speak for the network.
+                self._witnesses = OrderedDict(pair for pair in self._witnesses.items() if pair[0] not in self._failing)
             self._failing.clear()
             self._unreached.clear()
             self._tell()
@@ -128,10 +148,10 @@ class Network:
     def _has_witness(self) -> bool:
         return bool(self._witnesses) and monotonic() - self._heard_at < WITNESS_COUNTS_FOR
 
-    async def _inquire(self) -> bool:
+    async def _inquire(self, witnesses: list[Witness]) -> bool:
         began = monotonic()
         try:
-            latest, *others = reversed(self._witnesses.values())
+            latest, *others = witnesses
             if await self._knock([latest], began) or await self._knock(others, began) or self._gate.closed:
                 return False
             await self._wait_out(began)
@@ -143,14 +163,12 @@ class Network:
         gate, spider = self._gate, self._crawler.spider
         gate.paused = True
         self._crawler.stats.inc_value("linkcheck/outages")
-        waits_for_ever = getattr(spider, "keep_open", False)
-        if waits_for_ever:
+        if self._keeps_open:
             logger.warning("this machine's network is down; checks wait until it is back")
         while not gate.closed and self._heard_at < began and self._has_witness():
-            if not waits_for_ever and monotonic() - began > self._patience:
+            if not self._keeps_open and monotonic() - began > self._patience:
                 problem = "this machine's network, DNS or proxy is down; once it is back, finish the run with --resume"
                 spider.fail(LinkcheckError(problem))  # type: ignore[union-attr]
-                self._crawler.engine.downloader.close()
                 return
             gate.let_one_through()  # In case it is only the witnesses that have gone.
             await asyncio.sleep(KNOCK_EVERY)
@@ -165,7 +183,7 @@ class Network:
         return self._heard_at >= since
 
     async def _ask(self, witness: Witness) -> None:
-        check, url = witness
+        check, url, _ = witness
         probe = check.probe(url.at("/"), fetch_options={"afresh": True, "timeout": WITNESS_TIMEOUT, "body_limit": 0})
         try:
             await self._crawler.engine.downloader.handlers.download_request_async(probe.request())

@@ -82,6 +82,8 @@ class Receiver:
         media = media_type(headers.get("content-type", ""))
         if fetch.text_limit is not None and is_text(media) and fetch.url.scheme != "ftp":
             return fetch.text_limit
+        if fetch.page_limit is not None and media in HTML_TYPES:
+            return fetch.page_limit
         self._sampling_since = time.monotonic()
         if fetch.url.scheme != "ftp" and (not media or media in HTML_TYPES):
             return PAGE_BYTES

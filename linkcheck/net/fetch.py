@@ -30,6 +30,7 @@ class Fetch:
 
     # By default a body is sampled: up to PAGE_BYTES of a page, for a few seconds, and little of anything else.
     text_limit: int | None = None  # Read a text body up to this size, for as long as the time-out allows.
+    page_limit: int | None = None  # The same for a web page only.
     body_limit: int | None = None  # The same for a body of any type.
     spool: bool = False  # Keep the body as served, still compressed, in `Reply.spool` and not in `Reply.body`.
     silence: float | None = None  # Give up when nothing arrives for this long.

@@ -62,10 +62,9 @@ class Options(ClusterOptions, ArchiveOptions, ReportOptions, JudgeOptions, Fetch
             known[matched] = replace(self, **changes)
         return known[matched]
 
-    def used_anywhere(self, name: str) -> list[Any]:
-        """An option's own value, then each that a rule gives it."""
-        ruled = self._rule_book[0].values if self.rules else []
-        return [getattr(self, name), *(rule[name] for rule in ruled if name in rule)]
+    @property
+    def may_render(self) -> bool:
+        return self.render != "off" or any(rule.get("render", "off") != "off" for rule in self._rule_book[0].values)
 
     @cached_property
     def _rule_book(self) -> tuple[RuleBook, dict[tuple[int, ...], Self]]:

@@ -17,6 +17,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from linkcheck.download.check import META_KEY, Check
+from linkcheck.download.chromium import find_chromium
 from linkcheck.download.downloader import follow
 from linkcheck.download.gate import Gate, Interrupted
 from linkcheck.download.network import Network
@@ -89,6 +90,11 @@ class DrainSpider(Spider):
         return Network.of(self.crawler).is_down
 
     def add_run(self, run: Run) -> None:
+        if run.options.may_render and not self.keep_open:
+            try:
+                find_chromium(self.crawler.settings)
+            except LinkcheckError as problem:
+                self.fail(problem)
         self.window.add(run)
         self._changed.set()
 
@@ -101,6 +107,7 @@ class DrainSpider(Spider):
         if str(problem) not in map(str, self.problems):
             self.problems.append(problem)
         if self.crawler.engine.running:
+            self.crawler.engine.downloader.close()  # At once, so that no link gets a verdict from the same fault.
             self._stopping = asyncio.ensure_future(self.crawler.engine.close_spider_async(reason="failed", error=True))
 
     async def start(self) -> AsyncIterator[Any]:

@@ -11,6 +11,7 @@ from linkcheck.store.queue import Pending, hosts_in_order, pending_links
 from linkcheck.store.runs import Run
 
 MAX_OPEN_LINKS = 20_000
+MAX_RENDERED_LINKS = 500  # Of one run. Each may hold its page while it waits for the browser.
 LINKS_PER_HOST = 32
 HOSTS_PER_STEP = 16
 
@@ -25,6 +26,10 @@ class OpenRun:
     lanes: int = 0
     out_of_hosts: bool = False
     dropped: bool = False
+
+    @property
+    def room(self) -> int:
+        return MAX_RENDERED_LINKS if self.run.options.render == "on" else MAX_OPEN_LINKS
 
 
 @dataclass(slots=True, eq=False)
@@ -70,7 +75,7 @@ class Window:
     def _runs_with_room(self) -> list[OpenRun]:
         """Runs share the window equally, so a new one never waits for an old one."""
         share = max(MAX_OPEN_LINKS // max(1, len(self.runs)), self._depth)
-        return [of for of in self.runs.values() if not of.out_of_hosts and of.open_links < share]
+        return [of for of in self.runs.values() if not of.out_of_hosts and of.open_links < min(share, of.room)]
 
     def link_done(self, lane: Lane) -> None:
         lane.open_links -= 1

@@ -57,7 +57,7 @@ class Reply:
     @property
     def size(self) -> int | None:
         """Bytes in the body, where we read them all or the server says."""
-        if self.complete and self.body:
+        if self.complete and self.body and not self.rendered:
             return len(self.body)
         declared = self.headers.get("content-length", "")
         if declared.isascii() and declared.isdigit() and len(declared) < 19:
@@ -75,6 +75,7 @@ class FetchError(Exception):
         self.fetched = fetched  # False when the finding is taken over from other links of the host.
         self.reached = connected  # Something took the connection, whatever became of TLS.
         self.local = False  # The host has a private address.
+        self.addresses: tuple[str, ...] = ()  # Those that were tried, where known.
 
     def __str__(self) -> str:
         return self.finding.message
