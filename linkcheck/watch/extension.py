@@ -36,9 +36,9 @@ logger = logging.getLogger(__name__)
 
 IDLE_STEP = 0.2
 BUSY_STEP = 0.03
-TOLERABLE_LAG = 0.1
-STARTS_PER_STEP = 128
-STARTS_WHEN_LAGGING = 16
+TOLERABLE_LAG = 0.015
+STARTS_PER_STEP = 64
+STARTS_WHEN_LAGGING = 8
 QUEUED_PER_STEP = 5000
 BEHIND_LISTS = -(1 << 80)  # A priority below that of any link in a run.
 UNANSWERED = SILENCE | {Reason.NO_SUCH_HOST}
