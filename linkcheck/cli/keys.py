@@ -23,12 +23,12 @@ def command() -> None:
 @click.option("--key", metavar="KEY", help="Adopt this key instead of making one; - reads it from standard input.")
 @click.option(
     "--expires",
-    type=click.FloatRange(0, 36_500, min_open=True),
+    type=click.IntRange(1, 36_500),
     metavar="DAYS",
     help="Let it work for this long.  [default: no end]",
 )
 @db_flag
-def create(app: str, key: str | None, expires: float | None, db: str | None) -> None:
+def create(app: str, key: str | None, expires: int | None, db: str | None) -> None:
     """Make a key for the application APP, and print it. It cannot be shown again."""
     if key == "-":
         key = click.get_text_stream("stdin").readline()

@@ -3,8 +3,8 @@
 import gc
 import logging
 import os
+import signal
 import socket
-from contextlib import suppress
 
 import click
 import uvicorn
@@ -42,8 +42,10 @@ def serve(config: ServiceConfig, host: str, port: int) -> None:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     gc.freeze()
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(settings).run([listener])
+    server = uvicorn.Server(settings)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, server.handle_exit)  # uvicorn raises it again once it has stopped, which must not kill.
+    server.run([listener])
     lock.release()
 
 

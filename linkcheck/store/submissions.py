@@ -96,6 +96,8 @@ def delete(store: Store, run_id: int) -> None:
 def delete_older(store: Store, moment: str) -> None:
     for (run_id,) in store.execute("SELECT run FROM submissions WHERE accepted_at < ?", (moment,)):
         delete(store, run_id)
+    # The crawl can store one more callback for a run that has just been deleted.
+    store.execute("DELETE FROM outbox WHERE app IS NOT NULL AND run IS NOT NULL AND run NOT IN (SELECT id FROM runs)")
 
 
 def delete_unaccepted(store: Store) -> None:

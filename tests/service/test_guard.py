@@ -1,12 +1,14 @@
 """A service without --allow-private, for which 127.0.0.2 alone counts as public. Every address here is a test's own."""
 
 import pytest
+import trustme
 
 from linkcheck.store.database import Store
 from tests.service.clients import Batches, results, submit
 from tests.support.doors import wait_until
+from tests.support.sealed import run_sealed, serve_dns
 from tests.support.service import Service
-from tests.support.web import page, redirect, reply
+from tests.support.web import Web, page, redirect, reply
 
 PUBLIC = "127.0.0.2"
 SPELLINGS = ["127.0.0.1", "localhost", "LOCALHOST.", "a.localhost", "127.1", "2130706433", "0x7f.0.0.1", "0177.0.0.1"]
@@ -66,3 +68,26 @@ def test_a_callback_cannot_be_redirected_inside(service, api, web, inside):
         wait_until(lambda: store.execute("SELECT 1 FROM outbox WHERE attempts"))
         api.delete(run)
         assert store.execute("SELECT 1 FROM outbox") == []
+
+
+def changing_answers(folder):
+    """One name is public only the first time that it is looked up; the callback's is never."""
+    answers = iter([PUBLIC])
+    serve_dns(lambda name: next(answers, "127.0.0.1") if name == "flip.example" else "127.0.0.1")
+    web = Web(trustme.CA())
+    inside = web.site(lambda _: page())
+    public = web.site(lambda _: page(), host="flip.example", address=PUBLIC, port=inside.port)
+    reasons = []
+    for _ in range(2):  # A restart empties the resolver's cache.
+        with Service(folder, "--allow-network", f"{PUBLIC}/32") as service, Store(service.db) as store:
+            api = service.client("app")
+            run = submit(api, [public.url()], callback=f"http://hook.example:{inside.port}/")
+            reasons += [row["reason"] for row in results(api, run)]
+            [(error,)] = wait_until(lambda: store.execute("SELECT last_error FROM outbox WHERE attempts LIMIT 1"))
+    return reasons, error, inside.targets
+
+
+def test_a_dns_answer_that_changes_or_is_private_leads_nowhere(tmp_path):
+    reasons, callback_error, reached = run_sealed(changing_answers, tmp_path)
+    assert (reasons, reached) == (["ok", "private_address"], [])
+    assert "hook.example is a private address" in callback_error
