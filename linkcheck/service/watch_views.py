@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from linkcheck.items import timestamp
 from linkcheck.options import Options, parse_options
 from linkcheck.service.context import Application as ApplicationName
-from linkcheck.service.intake import form_links
+from linkcheck.service.intake import form_links, within_limit
 from linkcheck.store import outbox, watches
 from linkcheck.store.database import Store
 from linkcheck.urls import mask_password, parse_url
@@ -124,7 +124,8 @@ def add_list(
     store: Store, app: Application, options: Options, text: str, file: UploadFile | None, column: str
 ) -> AddedWatches:
     """Pasted text, a file in any format that lists come in, or both."""
-    rows = form_links(text, file, replace(options, **parse_options({"column": column.strip() or None})))
+    options = replace(options, **parse_options({"column": column})) if column.strip() else options
+    rows = within_limit(form_links(text, file, options))
     return add_links(
         store, app, (link for row in rows for link in ((row.input,) if row.targets is None else row.targets))
     )

@@ -58,6 +58,7 @@ class Examiner:
         self._apis = apis
         self._clock = clock
         self._threads = ThreadPoolExecutor(CUSTOM_THREADS, "condition")
+        self._free_threads = asyncio.Semaphore(CUSTOM_THREADS)
         self._logged: set[tuple[str, type]] = set()
 
     async def examine(self, watch: Watch, app: Application, fetch: Fetcher) -> Outcome:
@@ -114,12 +115,14 @@ class Examiner:
 
     async def _decide(self, rule: Rule, visit: Visit | Lookup) -> Any:
         decide = rule.condition.decide
-        if not rule.condition.custom:
+        if rule.condition.custom:
+            async with self._free_threads, asyncio.timeout(CUSTOM_SECONDS):  # Waiting for a thread is not its time.
+                answer = await asyncio.wrap_future(self._threads.submit(decide, visit))
+        else:
             answer = decide(visit)
-            return await answer if inspect.isawaitable(answer) else answer
-        async with asyncio.timeout(CUSTOM_SECONDS):
-            answer = await asyncio.wrap_future(self._threads.submit(decide, visit))
-            return await answer if inspect.isawaitable(answer) else answer
+        if not inspect.isawaitable(answer):
+            return answer
+        return await asyncio.wait_for(answer, CUSTOM_SECONDS if rule.condition.custom else None)
 
     def _updated(self, watch: Watch, app: Application, result: Result | None, found: _Findings) -> Watch:
         now, events = self._clock(), []
