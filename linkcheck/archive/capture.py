@@ -35,10 +35,9 @@ class Capture:
 
     @classmethod
     def of(cls, reply: Reply, body: IO[bytes], max_time: float) -> "Capture":
+        truncated = None if reply.complete else "length"
         if reply.fault:
             truncated = "time" if reply.seconds >= max_time - _TIMER_SLACK else "disconnect"
-        else:
-            truncated = None if reply.complete else "length"
         return cls(reply, body, body.tell(), time.time() - reply.seconds, truncated)
 
     @property

@@ -1,8 +1,8 @@
 """A worker that takes lists from a folder or a bucket, as they arrive."""
 
-from time import sleep
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from time import sleep
 
 from linkcheck.archive.delivery import LIST_ENDINGS, archive_list
 from linkcheck.archive.lease import Lease

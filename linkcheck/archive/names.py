@@ -6,13 +6,15 @@ named a link as Go's net/url prints it, which is neither the link as written nor
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
-from hashlib import sha1, sha256
+from hashlib import blake2b, sha1
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from linkcheck.archive.places import Place
 from linkcheck.items import Link
 from linkcheck.reasons import Finding
+from linkcheck.store.scratch import FirstSeen
 from linkcheck.urls import Url, mask_password
 from linkcheck.verdicts.inputs import read_input
 
@@ -21,23 +23,33 @@ ENDING = ".warc.gz"
 # No usual name holds a comma, so a changed name never meets one.
 _CHANGED = ","
 
-_PARTS = re.compile(r"([A-Za-z]+)://(?:([^/?#]*)@)?([^/?#\\\s]+)(/[^?#]*)?(\?[^#]*)?(?:#(.*))?")
+_PARTS = re.compile(
+    r"(?:([A-Za-z]+)://(?:([^/?#]*)@)?([^/?#\\\s]+)(?=[/?#]|$))?([^?#]*)(\?[^#]*)?(?:#(.*))?", re.DOTALL
+)
 _WELL_ESCAPED = re.compile(r"[A-Za-z0-9\-._~!$&'()*+,;=:@\[\]%/?]*")
 
 
 def as_go_prints(link: str, url: Url) -> tuple[str, str]:
-    """The link, with its password masked, and its host. `url` stands in for a link that Go could not fetch."""
-    parts = _PARTS.fullmatch(link) if not re.search(r"[\x00-\x1f\x7f]", link) else None
-    if not parts:
-        return url.shown, url.host.strip("[]")
-    scheme, userinfo, host, path, query, fragment = parts.groups()
-    printed = f"{scheme.lower()}://"
-    if userinfo is not None:
-        printed += ":".join(quote(unquote_to_bytes(part), "$&+,;=") for part in userinfo.split(":", 1)) + "@"
-    printed += quote(unquote_to_bytes(host), "!$&'()*+,;=:[]") + _escaped(path or "", "$&+,/:;=@") + (query or "")
+    """The link, with its password masked, and its host. `url` supplies a host where Go would find none."""
+    scheme, userinfo, host, path, query, fragment = _PARTS.fullmatch(link).groups()  # type: ignore[union-attr]  # It matches any text.
+    printed = ""
+    if host:
+        printed = f"{scheme.lower()}://"
+        if userinfo is not None:
+            printed += ":".join(quote(unquote_to_bytes(part), "$&+,;=") for part in userinfo.split(":", 1)) + "@"
+        printed += quote(unquote_to_bytes(host), "!$&'()*+,;=:[]")
+    printed += _escaped(path, "$&+,/:;=@") + (query or "")
     if fragment:
         printed += "#" + _escaped(fragment, "$&+,/:;=?@!()*")
-    return mask_password(printed), unquote(re.sub(r":\d*$", "", host)).strip("[]")
+    if url.userinfo and not host:  # Too odd a spelling to be sure of finding its password in.
+        printed = url.shown
+    return mask_password(printed), (unquote(re.sub(r":\d*$", "", host)) if host else url.host).strip("[]")
+
+
+def target_uri(link: str, url: Url) -> str:
+    """What an object says that it holds. An incomplete address is given in the form that was fetched."""
+    printed = as_go_prints(link, url)[0]
+    return printed if printed.startswith(f"{url.scheme}://") else url.shown
 
 
 def _escaped(text: str, kept: str) -> str:
@@ -66,37 +78,38 @@ class NamedLinks:
     place: Place
 
     def __iter__(self) -> Iterator[Link]:
-        holders: dict[str, dict[bytes, int]] = {}
-        for link in self.links:
-            # A row with several links becomes a row for each, since each has an object of its own.
-            for target in (link.input,) if link.targets is None else link.targets or ("",):
-                name, note = self._name(target.replace("\n", "").strip(), holders)
-                targets = (target,) if link.targets else link.targets
-                yield link._replace(extra={**(link.extra or {}), OBJECT: name, NOTE: note}, targets=targets)
+        with closing(FirstSeen()) as seen:
+            for number, link in enumerate(_one_target_each(self.links), 1):
+                target = link.input if link.targets is None else "".join(link.targets)
+                name, note = self._name(target.replace("\n", "").strip(), number, seen)
+                yield link._replace(extra={**(link.extra or {}), OBJECT: name, NOTE: note})
 
-    def _name(self, link: str, holders: dict[str, dict[bytes, int]]) -> tuple[str | None, str | None]:
+    def _name(self, link: str, number: int, seen: FirstSeen) -> tuple[str | None, str | None]:
         forms = read_input(link)
         if isinstance(forms, Finding):
             return None, None
         printed, host = as_go_prints(link, forms[0])
         by_host = self.name_format == "hostname"
-        stem = host if by_host else quote(printed, "$&+=:@") if self.name_format == "url" else _sha1(printed)
-        notes = []
-        # Only names that can clash are remembered, which keeps memory flat.
-        if by_host or (self.place.ignores_case and self.name_format == "url"):
-            mark = sha256(printed.encode()).digest()
-            if mark not in holders.setdefault(stem.lower() if self.place.ignores_case else stem, {mark: 1}):
-                stem += _CHANGED + _sha1(printed)
-                notes = ["Another link has the usual name."]
-        if forms[0].userinfo:  # Links that differ only in their passwords. A hash of one would give it away.
-            twins = holders.setdefault(printed, {})
-            if (number := twins.setdefault(forms[0].userinfo.encode(), len(twins) + 1)) > 1:
-                stem += f"{_CHANGED}{number}"
-                notes = ["Another link has the usual name."]
+        usual = host if by_host else quote(printed, "$&+=:@") if self.name_format == "url" else _sha1(printed)
+        holder = blake2b(repr((printed, forms)).encode(), digest_size=16).digest()
+
+        def take(stem: str) -> bool:
+            return seen.setdefault(stem.lower() if self.place.ignores_case else stem, holder) == holder
+
+        stem = usual
+        if not take(stem) and not (by_host and take(stem := usual + _CHANGED + _sha1(printed))):
+            # The links may differ only in their passwords, and a hash would give those away.
+            stem = f"{usual}{_CHANGED}{seen.setdefault(holder.hex(), number)!s}"
         name = fit(stem, ENDING, self.place.room)
-        if name != stem + ENDING:
-            notes.append("The usual name is too long.")
+        notes = ["Another link has the usual name."] * (stem != usual)
+        notes += ["The usual name is too long."] * (name != stem + ENDING)
         return name, " ".join(notes) or None
+
+
+def _one_target_each(links: Iterable[Link]) -> Iterator[Link]:
+    """A row with several links becomes a row for each, since each has an object of its own."""
+    for link in links:
+        yield from (link._replace(targets=(target,)) for target in link.targets) if link.targets else (link,)
 
 
 def _sha1(text: str) -> str:

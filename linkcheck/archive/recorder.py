@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import CloseSpider, NotConfigured
 from scrapy.http import Response
 
 from linkcheck.archive.capture import Capture, whole_body
@@ -38,7 +38,7 @@ class WarcRecorder:
             from linkcheck.archive import run_file
 
             self._file = run_file.RunFile(run.options.warc, run)
-            crawler.signals.connect(self._open, signals.engine_started)
+            crawler.signals.connect(self._open, signals.spider_opened)
             crawler.signals.connect(self._close, signals.engine_stopped)
 
     @classmethod
@@ -89,7 +89,8 @@ class WarcRecorder:
         try:
             self._file.open()
         except OutputError as problem:
-            asyncio.get_running_loop().call_soon(self._scribe.fail, problem)
+            self._scribe.fail(problem)
+            raise CloseSpider("not_started", error=True) from None
 
     def _close(self) -> None:
         assert self._file

@@ -9,7 +9,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from linkcheck.archive.capture import Capture
-from linkcheck.archive.names import NOTE, OBJECT, NamedLinks, as_go_prints
+from linkcheck.archive.names import NOTE, OBJECT, NamedLinks, target_uri
 from linkcheck.archive.places import open_destination
 from linkcheck.archive.scribe import Scribe
 from linkcheck.download.check import META_KEY, Check
@@ -73,7 +73,7 @@ class ArchiveSpider(CheckSpider):
                     _tell_of_body(result, capture)
                 if not stored:
                     failed = not capture or capture.broke_off or result.reason is Reason.REDIRECT_LOOP
-                    uri, name = as_go_prints(link.target, check.link)[0], orjson.loads(link.first.extra or "")[OBJECT]
+                    uri, name = target_uri(link.target, check.link), orjson.loads(link.first.extra or "")[OBJECT]
                     await self._scribe.write(partial(self._store, name, uri, None if failed else capture, result))
                     stored = True
                 yield result
