@@ -13,7 +13,7 @@ from typing import Any
 import orjson
 
 from linkcheck.archive import ARCHIVE_SPIDER
-from linkcheck.archive.names import NamedLinks, fit
+from linkcheck.archive.names import ENDING, NamedLinks, fit
 from linkcheck.archive.places import MAX_FILE_NAME, Entry, Place, open_destination
 from linkcheck.crawling.child import crawl_in_child
 from linkcheck.errors import InputError, LinkcheckError
@@ -58,6 +58,8 @@ def _check(entry: Entry, folder: str) -> None:
     """A bucket's keys are any text, and whoever sends a list chooses its key."""
     if not entry.name.isprintable() or "\\" in entry.name or {"", ".", ".."} & set(entry.name.split("/")):
         raise InputError("its name is not a plain path; rename it")
+    if f"{ENDING}/" in entry.name:
+        raise InputError("its folder is named like an object, and could take one's place; rename it")
     if len(folder.encode()) > MAX_FOLDER_BYTES or max(map(len, folder.encode().split(b"/"))) > MAX_FILE_NAME:
         raise InputError("the name of its folder is too long; rename it")
     if entry.size > MAX_LIST_BYTES:
