@@ -124,8 +124,8 @@ def remember_app(store: Store, app: str, schedule: str, webhook: str) -> None:
 
 def reschedule(store: Store, app: str, now: float, ticks: Sequence[tuple[float, float | None]]) -> None:
     """Give each watch that is not due the tick of the first pair whose age limit it is under."""
-    cases = " ".join(["WHEN ? - created < ? THEN ?"] * len(ticks))
+    due = f"CASE {'WHEN ? - created < ? THEN ? ' * len(ticks)}END" if ticks else "NULL"
     store.execute(
-        f"UPDATE watches SET due = CASE {cases} END WHERE app = ? AND queued = 0 AND (due IS NULL OR due > ?)",
+        f"UPDATE watches SET due = {due} WHERE app = ? AND queued = 0 AND (due IS NULL OR due > ?)",
         (*(value for limit, tick in ticks for value in (now, limit, tick)), app, now),
     )

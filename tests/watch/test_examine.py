@@ -1,6 +1,7 @@
 """A watch's life, on a clock that the test moves."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import orjson
 import pytest
@@ -28,10 +29,11 @@ def live(tmp_path):
             watches.add(store, "app", ["http://a.invalid/"], START, app.schedule.next_check(START, START), "")
             watch = watches.get(store, "app", 1)
         examiner, checks = Examiner(Apis(AddressRules()), clock=lambda: watch.due), []
-        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        with ThreadPoolExecutor(1) as thread:  # This thread has pytest-twisted's event loop.
             for reason in reasons:
                 result = Result.of(Finding(reason, reason))
-                outcome = runner.run(examiner.examine(watch, app, lambda _, result=result: asyncio.sleep(0, result)))
+                check = examiner.examine(watch, app, lambda _, result=result: asyncio.sleep(0, result))
+                outcome = thread.submit(asyncio.run, check).result()
                 checks.append((watch.due - START, *(alert.condition for alert in outcome.alerts)))
                 watch = outcome.watch
         return checks, watch

@@ -109,3 +109,13 @@ def test_looking_for_work_costs_the_same_however_much_is_stored(store):
                 outbox.enqueue(store, "http://a.invalid/", AddressRules(), {}, b"", kind=outbox.Kind.WEBHOOK, watch=n)
         costs.append(steps_of(store, look))
     assert costs[1] < 1.1 * costs[0]
+
+
+@pytest.mark.parametrize(
+    ("ticks", "expected"), [([(50, 160), (120, 200)], [None, 200, 160, 100]), ([], [None] * 3 + [100])]
+)
+def test_another_schedule_moves_each_watch_that_is_not_due_to_the_tick_for_its_age(store, ticks, expected):
+    for number, (created, due) in enumerate([(0, 900), (100, None), (101, 900), (101, 100)]):
+        watches.add(store, "app", [f"http://a.invalid/{number}"], created, due, "")
+    watches.reschedule(store, "app", 150, ticks)
+    assert [watches.get(store, "app", number).due for number in (1, 2, 3, 4)] == expected
