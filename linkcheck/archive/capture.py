@@ -49,7 +49,7 @@ class Capture:
         """The reply as a check with no archive would have had it."""
         reply, limit = self.reply, SMALL_BYTES
         if is_text(reply.media_type):
-            limit = MAX_TEXT_BYTES if check.options.has_text_rules else PAGE_BYTES
+            limit = MAX_TEXT_BYTES if check.options.has_text_rules or check.render_mode != "off" else PAGE_BYTES
         self.body.seek(0)
         start = _decoded(self.body.read(limit), reply.headers.get("content-encoding"), limit + 1)
         complete = reply.complete and max(self.size, len(start)) <= limit

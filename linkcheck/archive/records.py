@@ -101,8 +101,8 @@ def _true_to_body(lines: Iterable[bytes], size: int) -> Iterator[bytes]:
     """libcurl has undone any chunking, and the body may have been cut."""
     length, needs_length = b"%d" % size, False
     for line in lines:
-        name, _, value = line.lower().partition(b":")
-        if name == b"transfer-encoding" or (name == b"content-length" and value.strip() != length):
+        name, _, value = map(bytes.strip, line.lower().partition(b":"))
+        if name == b"transfer-encoding" or (name == b"content-length" and value != length):
             line, needs_length = _ORIGINAL + line, True
         yield line
     if needs_length:

@@ -44,6 +44,7 @@ def test_each_object_holds_the_bytes_that_were_served(web, cli, tmp_path):
         "/both": (chunked(ZIPPED, b"Content-Encoding: gzip\r\n"), 200, ZIPPED),
         "/mislabelled": (reply(200, b"plain", {"Content-Encoding": "gzip"}), 200, b"plain"),
         "/old": ([b"HTTP/1.0 200\nX-Name: caf\xe9\n\nuntil the end"], 200, b"until the end"),
+        "/sloppy": ([b"HTTP/1.1 200 OK\r\nno colon\r\nContent-Length: 4\r\n\r\nbody"], 200, b"body"),
         "/early": (b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + reply(200, b"late"), 200, b"late"),
         "/empty": (b"HTTP/1.1 204 No Content\r\n\r\n", 204, b""),
         "/missing": (reply(404, b"No such page"), 404, b"No such page"),

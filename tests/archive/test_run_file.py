@@ -3,39 +3,22 @@
 import gzip
 import random
 import sqlite3
-import subprocess
 import threading
 from contextlib import closing, suppress
 
 import pytest
 
-from tests.support.clouds import is_listening
-from tests.support.doors import free_port, system_program, wait_until
+from tests.net.test_protocols import ftp  # noqa: F401
+from tests.support.doors import wait_until
+from tests.support.nginx import http2_server
 from tests.support.warcs import name_of, read_warc
 from tests.support.web import page, redirect, reply
-
-NGINX = """
-daemon off; master_process off; pid nginx.pid; events {}
-http {
-  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-  access_log off; types { text/html html; } gzip on; ssl_certificate server.pem; ssl_certificate_key server.pem;
-  server { listen 127.0.0.1:PORT ssl http2; root .; }
-}
-"""
 
 
 @pytest.fixture
 def http2_site(tmp_path, authority):
-    """Serves the test's folder, with pages compressed."""
-    port = free_port()
-    authority.issue_cert("two.localhost").private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
-    (tmp_path / "nginx.conf").write_text(NGINX.replace("PORT", str(port)))
-    with subprocess.Popen([system_program("nginx"), "-p", tmp_path, "-e", "error.log", "-c", "nginx.conf"]) as nginx:
-        try:
-            wait_until(lambda: nginx.poll() is not None or is_listening(port))
-            yield f"https://two.localhost:{port}"
-        finally:
-            nginx.kill()
+    with http2_server(tmp_path, authority, "gzip on; types { application/zip bin; }") as address:
+        yield address
 
 
 def responses(records):
@@ -98,6 +81,19 @@ def test_only_the_forms_of_a_link_that_answer_are_recorded_and_the_best_is_archi
     assert [(r.uri, r.payload) for path in tmp_path.glob("pages/*") for r in read_warc(path)] == [
         (site.url(), b"Plain http")
     ]
+
+
+def test_a_file_from_an_ftp_server_is_a_resource(ftp, check, tmp_path):  # noqa: F811
+    check(link := f"ftp://{ftp}/folder/big.csv", warc=tmp_path / "run.warc.gz")
+    _, record = read_warc(tmp_path / "run.warc.gz")
+    assert (record.kind, record.uri, record.payload) == ("resource", link, bytes(3_000_000))
+
+
+def test_a_rendered_page_is_recorded_as_it_was_served(web, check, chromium, tmp_path):
+    site = web.site({"/": (served := page(body="<script>document.write('Sold' + ' out')</script>"))})
+    [result] = check(site.url(), warc=tmp_path / "run.warc.gz", render="on", failure_text="sold out")
+    assert result.reason == "failure_text"
+    assert responses(read_warc(tmp_path / "run.warc.gz"))[site.url()].payload == served.partition(b"\r\n\r\n")[2]
 
 
 def stored_rows(folder):
