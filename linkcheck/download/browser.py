@@ -99,7 +99,8 @@ class Browser:
 
     async def _visit(self, handler: Any, check: Check, reply: Reply) -> Reply:
         """In a context of its own, so that no page sees another's cookies or storage."""
-        name, visits = f"visit-{next(self._numbers)}", []
+        name = f"visit-{next(self._numbers)}"
+        visits: list[Visit] = []  # The handler starts over by itself when a tab dies.
 
         async def prepare(tab: Tab, _: Request) -> None:
             self._has_worked = True

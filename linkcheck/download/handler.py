@@ -19,7 +19,6 @@ from linkcheck.net.resolver import THREADS
 from linkcheck.net.transport import CONNECTIONS, Transport
 from linkcheck.options import Options
 from linkcheck.options.declare import with_secret
-from linkcheck.options.fetching import NO_PROXY
 from linkcheck.signals import crawl_stopping
 from linkcheck.urls import parse_url
 from linkcheck.verdicts.page import MAX_TEXT_BYTES
@@ -78,12 +77,11 @@ class CurlHandler:
             came_from=check.came_from,
             http1=check.last_failure is not None,  # Some servers' HTTP/2 is faulty, and browsers fall back too.
             text_limit=MAX_TEXT_BYTES if check.options.has_text_rules and not check.is_probe else None,
+            proxy=options.proxy_address,
             verify=not options.insecure,
         )
         if check.render_mode == "on":
             fetch.page_limit = MAX_TEXT_BYTES
-        if options.proxy:
-            fetch.proxy = "" if options.proxy == NO_PROXY else with_secret(options.proxy)
         if options.header and check.at_home:
             fetch.headers = _overlaid(fetch.headers, options.header_lines)
         if options.auth and check.at_home and not fetch.url.userinfo:

@@ -55,8 +55,8 @@ class Visit:
         # DevTools tells of a request before the script that made it goes on. Playwright's own event may come later.
         tools = await context.new_cdp_session(tab)
         tools.on("Network.requestWillBeSent", self._opened)
-        for event in ("Network.loadingFinished", "Network.loadingFailed"):
-            tools.on(event, lambda ended: self._open.pop(ended["requestId"], None))
+        tools.on("Network.loadingFinished", self._ended)
+        tools.on("Network.loadingFailed", self._ended)
         await tools.send("Network.enable")
 
     async def watch(self, tab: Tab) -> Reply:
@@ -105,6 +105,9 @@ class Visit:
         if (kind in _NEEDED or (kind == "document" and self._served)) and address.startswith("http"):
             self._open[event["requestId"]] = (address, kind, monotonic())
 
+    def _ended(self, event: dict[str, Any]) -> None:
+        self._open.pop(event["requestId"], None)
+
     async def _answer(self, route: Route, request: Request) -> None:
         with suppress(BrowserError):  # The tab has closed.
             if request.is_navigation_request() and request.frame.parent_frame is None:
@@ -122,7 +125,8 @@ class Visit:
         check, reply = self._check, self._reply
         if not self._served:
             self._served = True
-            return await route.fulfill(status=reply.status, headers=_headers(reply, cookies=False), body=reply.body)
+            await route.fulfill(status=reply.status, headers=_headers(reply, cookies=False), body=reply.body)
+            return
         is_reload = request.url.partition("#")[0] == check.url.wire
         if request.method != "GET":
             self._missed_something = True  # A link check submits no forms.

@@ -6,6 +6,7 @@ from contextlib import suppress
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import pkcs7
+from cryptography.x509.oid import AuthorityInformationAccessOID
 from OpenSSL import crypto
 
 MAX_CERTIFICATES = 20  # In one file or handshake.
@@ -32,7 +33,7 @@ def issuer_addresses(certificate: x509.Certificate) -> list[str]:
     return [
         each.access_location.value
         for each in access
-        if each.access_method == x509.AuthorityInformationAccessOID.CA_ISSUERS
+        if each.access_method == AuthorityInformationAccessOID.CA_ISSUERS
         and isinstance(each.access_location, x509.UniformResourceIdentifier)
     ]
 

@@ -88,7 +88,7 @@ def read_leniently(curl: pycurl.Curl, fetch: Fetch, route: Route, stopped: Calla
     return reply
 
 
-def _read_head(stream: io.BufferedReader) -> tuple[int, list[bytes]]:
+def _read_head(stream: io.BufferedIOBase) -> tuple[int, list[bytes]]:
     room, status = MAX_HEAD_BYTES, 0
     while status < 200:
         first = stream.readline(room)
@@ -104,7 +104,7 @@ def _read_head(stream: io.BufferedReader) -> tuple[int, list[bytes]]:
     return status, lines
 
 
-def _body(stream: io.BufferedReader, status: int, lines: list[bytes], headers: dict[str, str]) -> Iterator[bytes]:
+def _body(stream: io.BufferedIOBase, status: int, lines: list[bytes], headers: dict[str, str]) -> Iterator[bytes]:
     if status in (204, 304):
         return
     if headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate", "br", "zstd"):

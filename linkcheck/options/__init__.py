@@ -115,7 +115,9 @@ def _parse_rule(rule: dict[str, Any]) -> dict[str, Any]:
     own: dict[str, Any] = {}
     try:
         for key, parse in (("host", host_pattern), ("link", regex)):
-            if given := rule.pop(key, None):
+            if (given := rule.pop(key, None)) == []:
+                raise ValueError("expected at least one value")
+            if given is not None:
                 own[key] = [parse(each) for each in (given if isinstance(given, list) else [given])]
         if (key := "exclude") in rule:
             own["excluded"] = flag(rule.pop(key))

@@ -186,6 +186,11 @@ class FetchOptions:
         return {name.lower(): f"{name}: {with_secret(value)}".rstrip() for name, _, value in pairs}
 
     @cached_property
+    def proxy_address(self) -> str | None:
+        """As `Fetch.proxy` takes it."""
+        return self.proxy and ("" if self.proxy == NO_PROXY else with_secret(self.proxy))
+
+    @cached_property
     def way(self) -> tuple[object, ...]:
         """What decides whether a host can be reached. What one way finds out says nothing of another."""
         return self.insecure, self.proxy, self.resolve, self.timeout

@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 from scrapy import Request, Spider, signals
-from scrapy.exceptions import IgnoreRequest
+from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
@@ -66,6 +66,7 @@ class DrainSpider(Spider):
         self._unfetched: deque[tuple[Lane, Pending, Finding]] = deque()
         self._changed = asyncio.Event()
         self._widening = False
+        self._failed_early = False
 
     def attach(self, db: str) -> None:
         crawler = self.crawler
@@ -109,9 +110,14 @@ class DrainSpider(Spider):
         if self.crawler.engine.running:
             self.crawler.engine.downloader.close()  # At once, so that no link gets a verdict from the same fault.
             self._stopping = asyncio.ensure_future(self.crawler.engine.close_spider_async(reason="failed", error=True))
+        else:
+            self._failed_early = True
+            self._changed.set()
 
     async def start(self) -> AsyncIterator[Any]:
         while self.keep_open or self.window.busy:
+            if self._failed_early:
+                raise CloseSpider("failed", error=True)
             if not self._unfetched:
                 self._changed.clear()
                 await self._changed.wait()

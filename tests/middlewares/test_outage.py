@@ -123,3 +123,15 @@ def test_a_large_run_with_few_file_handles_finishes_right(web, cli, tmp_path):
     write_list(tmp_path, (f"http://host{n}.localhost:{site.port}/{path}" for n in range(400) for path in paths))
     ran = cli(*CHECK, "--retries", 0, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)))
     assert summed_up(ran) == [1, {"ok": 800, "not_found": 400}]
+
+
+def test_a_proxy_that_answers_in_a_sites_place_condemns_nothing(web, check):
+    answers = {
+        "bare": reply(502),
+        "squid": reply(503, headers={"Via": "1.1 gate", "X-Squid-Error": "ERR_DNS_FAIL 0"}),
+        "standard": reply(500, headers={"Proxy-Status": "gate; error=proxy_internal_error"}),
+        "relayed": reply(502, headers={"Via": "1.1 gate"}),
+    }
+    proxy = web.site({f"http://site.invalid/{name}": answer for name, answer in answers.items()}, host="127.0.0.1")
+    results = check(*proxy.routes, proxy=proxy.url(""), retries=0)
+    assert [result.reason for result in results] == ["proxy_failure"] * 3 + ["server_error"]
