@@ -1,6 +1,7 @@
 """`linkcheck keys`."""
 
 import os
+import sys
 
 import click
 
@@ -31,7 +32,7 @@ def command() -> None:
 def create(app: str, key: str | None, expires: int | None, db: str | None) -> None:
     """Make a key for the application APP, and print it. It cannot be shown again."""
     if key == "-":
-        key = click.get_text_stream("stdin").readline()
+        key = sys.stdin.readline()
     with Store(_path(db)) as store:
         key = keys.create_key(store, app, key=key, days=expires)
     click.echo(key)

@@ -14,14 +14,13 @@ from linkcheck.net.addresses import AddressRules
 from linkcheck.options import SPECS, Options, parse_options
 from linkcheck.service.config import CLIENT_OPTIONS, READING_OPTIONS
 from linkcheck.service.context import Service
-from linkcheck.service.models import CheckOptions
+from linkcheck.service.models import MAX_LINKS, CheckOptions
 from linkcheck.sources import read_list
 from linkcheck.store import submissions
 from linkcheck.store.database import Store
 from linkcheck.store.runs import create_run
 from linkcheck.urls import parse_url
 
-MAX_LINKS = 1_000_000
 MAX_RUNNING = 1000  # Of one application's runs and batches.
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from linkcheck.reasons import Reason, Verdict
 from linkcheck.store.submissions import State
 
+MAX_LINKS = 1_000_000
 MAX_TEXTS = 200
 MAX_TEXT_LENGTH = 2000
 
@@ -18,17 +19,17 @@ Texts = Annotated[list[Text], Field(max_length=MAX_TEXTS)]
 class CheckOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    failure_text: Texts = Field([], description="A page that shows one of these texts is broken.")
-    require_text: Texts = Field([], description="A page that does not show all of these texts is broken.")
-    user_agent: Text | None = Field(None, description="The User-Agent header to send.")
-    timeout: float | None = Field(None, ge=0.1, le=120, description="Seconds allowed for each request.")
-    retries: int | None = Field(None, ge=0, le=5, description="How often to try again after a fault that may pass.")
-    robots: bool | None = Field(None, description="Skip links that the site's robots.txt forbids.")
+    failure_text: Texts = Field(default=[], description="A page that shows one of these texts is broken.")
+    require_text: Texts = Field(default=[], description="A page that does not show all of these texts is broken.")
+    user_agent: Text | None = Field(default=None, description="The User-Agent header to send.")
+    timeout: float | None = Field(default=None, ge=0.1, le=120, description="Seconds allowed for each request.")
+    retries: int | None = Field(default=None, ge=0, le=5, description="Further tries after a fault that may pass.")
+    robots: bool | None = Field(default=None, description="Skip links that the site's robots.txt forbids.")
 
 
 class RunOptions(CheckOptions):
-    callback: Text | None = Field(None, description="POST the results to this address, as JSON in batches.")
-    callback_secret: Text | None = Field(None, description="Sign the callbacks with this secret.")
+    callback: Text | None = Field(default=None, description="POST the results to this address, as JSON in batches.")
+    callback_secret: Text | None = Field(default=None, description="Sign the callbacks with this secret.")
 
 
 class OneLink(CheckOptions):
@@ -36,12 +37,14 @@ class OneLink(CheckOptions):
 
 
 class LinkList(RunOptions):
-    links: list[str] = Field(min_length=1, fail_fast=True, description="Each gives one result, duplicates included.")
-    name: str = Field("list", min_length=1, max_length=200, description="What to call the list in reports.")
+    links: list[str] = Field(
+        min_length=1, max_length=MAX_LINKS, fail_fast=True, description="Each gives one result, duplicates included."
+    )
+    name: str = Field(default="list", min_length=1, max_length=200, description="What to call the list in reports.")
 
 
 class FileOptions(RunOptions):
-    column: Text | None = Field(None, description="The column that holds the links, if it is not found by itself.")
+    column: Text | None = Field(default=None, description="The column with the links, if it is not found by itself.")
 
 
 class Upload(FileOptions):
@@ -57,7 +60,7 @@ class Run(BaseModel):
     accepted_at: str
     finished_at: str | None
     verdicts: dict[Verdict, int] | None = Field(
-        None, description="How many links got each verdict. Null while it is running, and in a list of runs."
+        default=None, description="How many links got each verdict. Null while it is running, and in a list of runs."
     )
 
 

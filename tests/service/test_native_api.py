@@ -7,10 +7,11 @@ import threading
 
 import pytest
 
-from linkcheck.items import COLUMNS
+from linkcheck.items import COLUMNS, timestamp
 from linkcheck.options import SPECS
 from linkcheck.reports import MEDIA_TYPES, file_ending
 from linkcheck.service.config import CLIENT_OPTIONS
+from linkcheck.store.database import Store
 from tests.service.clients import held, results, submit
 from tests.support.doors import wait_until
 from tests.support.web import page, redirect, reply
@@ -165,6 +166,24 @@ def test_bad_calls_are_refused_with_their_cause_and_leave_nothing(api):
         assert (refused.status_code, refused.json()["error"]["status"]) == (status, status), refused.text
         assert cause in refused.json()["error"]["message"]
     assert api.get("/api/v1/runs").json()["runs"] == []
+
+
+def test_a_list_of_over_a_million_links_is_refused_whole(api):
+    refused = api.post("/api/v1/runs", json={"links": [""] * 1_000_001})
+    assert (refused.status_code, "at most 1000000" in refused.text) == (422, True)
+    assert api.get("/api/v1/runs").json()["runs"] == []
+
+
+def test_an_application_with_a_thousand_unfinished_runs_must_wait(service, app, api, batches):
+    with Store(service.db) as store:
+        rows = [(-n, app, timestamp()) for n in range(1, 1001)]  # They have no links, so they never finish.
+        store.execute_values("INSERT INTO submissions (run, app, accepted_at) VALUES {values}", rows)
+        native = api.post("/api/v1/runs", json={"links": ["x"]})
+        batch = api.post(batches.path, json={"urls": ["x"]})
+        submit(service.client("unhindered"), ["x"])
+        store.execute("DELETE FROM submissions WHERE run < 0")
+    assert (native.status_code, batch.status_code) == (429, 503)
+    assert batch.json()["error"]["message"] == "Cannot add URLs: No available quota."
 
 
 def test_half_a_surrogate_pair_is_a_bad_link_and_no_fault(api):
