@@ -39,8 +39,8 @@ def _keep(known: "OrderedDict[K, V]", key: K, value: V) -> None:
 class Expiries:
     """Kept by server, since a request on a reused connection sees no certificate.
 
-    The date is read from libcurl's trace of a server's first handshake. CERTINFO would print every field of the whole
-    chain, at several times the cost, and gives nothing for a resumed session.
+    The date is read from libcurl's trace of a server's first handshake. That costs what CERTINFO does for the
+    smallest chain, and CERTINFO gives nothing for a resumed session.
     """
 
     def __init__(self) -> None:

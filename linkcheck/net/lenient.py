@@ -31,8 +31,8 @@ _POLL = 0.1
 
 
 class _Connection(io.RawIOBase):
-    def __init__(self, curl: pycurl.Curl, give_up: Callable[[], bool]) -> None:
-        self._curl, self._give_up = curl, give_up
+    def __init__(self, curl: pycurl.Curl, silence: float, give_up: Callable[[], bool]) -> None:
+        self._curl, self._silence, self._give_up = curl, silence, give_up
         self.unread = b""  # Comes before what the server sends next.
 
     def readable(self) -> bool:
@@ -50,7 +50,8 @@ class _Connection(io.RawIOBase):
             data = data[self._when_ready(selectors.EVENT_WRITE, self._curl.send, data) :]
 
     def _when_ready(self, event: int, call: Callable[[Any], Any], argument: Any) -> Any:
-        while not self._give_up():
+        until = time.monotonic() + self._silence
+        while time.monotonic() < until and not self._give_up():
             try:
                 return call(argument)
             except BlockingIOError:
@@ -63,7 +64,9 @@ class _Connection(io.RawIOBase):
 def read_leniently(curl: pycurl.Curl, fetch: Fetch, route: Route, stopped: Callable[[], bool]) -> Reply | None:
     """`curl` has made its connection and sent nothing. None if what comes is no HTTP reply by any standard."""
     receiver, deadline = Receiver(curl, fetch), time.monotonic() + fetch.timeout
-    connection = _Connection(curl, lambda: stopped() or time.monotonic() > deadline or receiver.has_dawdled())
+    connection = _Connection(
+        curl, fetch.silence or fetch.timeout, lambda: stopped() or time.monotonic() > deadline or receiver.has_dawdled()
+    )
     stream, request = io.BufferedReader(connection), _request(fetch, route)
     try:
         connection.send(request)
