@@ -68,7 +68,8 @@ class Browser:
                     why = _first_line(error)
                     if not self._has_worked and "BrowserType.launch" in why:
                         raise LinkcheckError(f"Chromium did not start ({why}); see docs/rendering.md") from None
-                    if "Connection closed" in why and self._handler is handler:
+                    # The handler replaces a browser that has died, but not its driver. A tab's crash says "crashed".
+                    if "closed" in why and self._handler is handler:
                         await self.close()
         return Finding(Reason.RENDER_FAILED, f"The browser failed twice on this page ({why}).")
 
