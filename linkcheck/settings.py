@@ -48,6 +48,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "linkcheck.middlewares.outage.OutageMiddleware": 660,
     "linkcheck.archive.recorder.WarcRecorder": 950,
 }
+DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS = True  # Scrapy's coming default; without it, it warns.
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
 ITEM_PIPELINES_BASE = {
     "linkcheck.pipelines.text.FailureTextPipeline": 50,

@@ -1,6 +1,7 @@
 """Chromium, through scrapy-playwright. This module is imported when the first page is to be rendered."""
 
 import asyncio
+import logging
 import os
 from contextlib import suppress
 from copy import copy
@@ -38,6 +39,11 @@ _NO_NETWORK = (
 )
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Ctrl-C also ends Playwright's driver, and Playwright leaves it to asyncio to complain of that."""
+    return not (record.exc_info and "while reading from the driver" in str(record.exc_info[1]))
+
+
 class _Seen(Exception):
     """Ends the handler's work early: it would wait for a load event that may never come, and copy the page again."""
 
@@ -54,6 +60,7 @@ class Browser:
         self._starting = asyncio.Lock()
         self._has_worked = False
         self._numbers = count()
+        logging.getLogger("asyncio").addFilter(_is_news)
 
     async def render(self, check: Check, reply: Reply) -> Reply | Finding:
         """Raises LinkcheckError if the browser cannot be started at all."""

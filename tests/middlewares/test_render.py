@@ -174,3 +174,12 @@ def test_a_browser_that_cannot_run_is_one_line(web, cli, browser, code, said):
     ran = cli("check", web.site().url(), "--render", "-s", f"LINKCHECK_CHROMIUM={browser}", "-o", "-")
     assert (ran.stdout, ran.stderr.count(said), "Traceback" in ran.stderr) == ("", 1, False)
     assert ran.returncode >= code
+
+
+def test_ctrl_c_leaves_rendered_links_pending_and_says_nothing_more(web, cli, chromium):
+    site = web.site({"*": scripted("fetch('/slow')"), "/slow": [3600]})
+    process = cli.start("check", site.url("/a"), site.url("/b"), "--timeout", 600, "--render", start_new_session=True)
+    wait_until(lambda: "/slow" in site.targets)
+    os.killpg(process.pid, signal.SIGINT)
+    stdout, stderr = process.communicate(timeout=180)
+    assert (process.returncode, "2 not checked" in stdout, stderr) == (3, True, "")
