@@ -41,7 +41,7 @@ def response(uri: str, capture: Capture) -> Record:
     if capture.truncated:
         fields["WARC-Truncated"] = capture.truncated
     capture.body.seek(0)
-    if not reply.head:  # From an FTP server.
+    if not (reply.head and uri.startswith("http")):  # From an FTP server, perhaps through a web proxy.
         return _record("resource", uri, capture.at, None, capture.body, capture.size, fields)
     status_line = _STATUS_LINE.match(reply.head[0].rstrip())
     major, phrase = status_line.groups() if status_line else (b"1", b"")
@@ -75,7 +75,7 @@ def _record(
     kind: str, uri: str, at: float, head: list[bytes] | None, body: IO[bytes], size: int, fields: dict[str, str]
 ) -> Record:
     http = _Head(head) if head else None
-    if http and not uri.startswith("http"):  # warcio looks for HTTP headers only under an HTTP address.
+    if http and not uri.startswith("http"):  # An FTP link's failure. warcio sees no HTTP headers under its address.
         body, size, http = io.BytesIO(http.headers_buff), len(http.headers_buff), None
     return _BUILDER.create_warc_record(
         re.sub(r"[^!-~]+", lambda found: quote(found[0]), uri),

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -52,17 +52,17 @@ class RunFile:
     def add(self, uri: str, capture: Capture, secret_headers: Collection[str]) -> None:
         with self._translating_errors():
             response = records.response(uri, capture)
-            asked = [records.request(uri, capture, response, secret_headers)] if capture.reply.head else []
-            self._append([response, *asked])
+            if response.rec_type == "response":
+                self._append([response, records.request(uri, capture, response, secret_headers)])
+            else:
+                self._append([response])
 
     def close(self) -> None:
         if self._file:
             self._mark_path.unlink(missing_ok=True)
         self._file = None
-        try:
+        with suppress(OSError):  # Only the rest of a write that has failed, and been reported, is left to flush.
             self._resources.close()
-        except OSError:  # Only the rest of a write that has failed, and been reported, is left to flush.
-            return
 
     def _append(self, added: Iterable[records.Record]) -> None:
         file, self._file = self._file, None

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import resource
 import sqlite3
 import threading
 from contextlib import closing, suppress
@@ -124,6 +125,15 @@ def test_a_resumed_run_has_one_whole_archive(web, cli, tmp_path):
     path.unlink()
     done = cli("check", *links, "--warc", path, "--resume")
     assert (done.returncode, "no longer holds this run" in done.stderr) == (3, True)
+
+
+def test_a_run_whose_archive_has_no_room_stops_and_can_be_resumed(web, cli, tmp_path):
+    site = web.site(lambda _: reply(200, bytes(60_000), content_type="a/b"))
+    command = ["check", *(links := [site.url(f"/{n}") for n in range(25)]), "--warc", "run.warc"]
+    done = cli(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6,) * 2))
+    assert (done.returncode, done.stderr) == (3, f"linkcheck: cannot write {tmp_path}/run.warc: File too large\n")
+    assert cli(*command, "--resume").returncode == 0
+    assert set(responses(read_warc(tmp_path / "run.warc"))) == set(links)
 
 
 def test_the_archive_may_not_replace_the_list(cli, tmp_path):
