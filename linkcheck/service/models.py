@@ -37,9 +37,7 @@ class OneLink(CheckOptions):
 
 
 class LinkList(RunOptions):
-    links: list[str] = Field(
-        min_length=1, max_length=MAX_LINKS, fail_fast=True, description="Each gives one result, duplicates included."
-    )
+    links: list[str] = Field(min_length=1, max_length=MAX_LINKS, fail_fast=True, description="Each gives one result.")
     name: str = Field(default="list", min_length=1, max_length=200, description="What to call the list in reports.")
 
 
