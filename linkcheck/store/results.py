@@ -6,22 +6,23 @@ from typing import Any
 
 import orjson
 
-from linkcheck.items import Result, timestamp
+from linkcheck.items import History, Result, timestamp
 from linkcheck.reasons import Reason, Verdict
 from linkcheck.store.database import Store
+from linkcheck.store.history import histories_with, remember
 
 RESULTS_PER_PAGE = 2000
 
-_ANSWER = (
+ANSWER = (
     *("url", "verdict", "reason", "message", "detail", "status", "final_url", "redirects", "warnings", "suggestion"),
     *("content_type", "size", "response_ms", "checked_at"),
 )
+_STORED = ("extra", *ANSWER, *History._fields)
 _UPDATE = (
-    f"UPDATE links SET {', '.join(f'{name} = answer.column{n}' for n, name in enumerate(_ANSWER, 2))},"
-    f" extra = answer.column{len(_ANSWER) + 2}"
+    f"UPDATE links SET {', '.join(f'{name} = answer.column{n}' for n, name in enumerate(_STORED, 2))}"
     " FROM (VALUES {values}) AS answer WHERE links.id = answer.column1 AND links.run = %d AND links.verdict IS NULL"
 )
-_SELECT = f"SELECT id, run, source, line, input, extra, {', '.join(_ANSWER)} FROM links"
+_SELECT = f"SELECT id, run, source, line, input, {', '.join(_STORED)} FROM links"
 _VERDICTS = {verdict.value: verdict for verdict in Verdict}
 _REASONS = {reason.value: reason for reason in Reason}
 
@@ -30,10 +31,13 @@ def record(store: Store, results: Sequence[Result]) -> None:
     """Store results by their `id` and `run`. An input that has a result already keeps it."""
     by_run = defaultdict(list)
     for result in results:
-        by_run[result.run].append(_answer(result))
+        by_run[result.run].append(result)
     with store.transaction():
-        for run_id, answers in by_run.items():
+        for run_id, of_run in by_run.items():
+            answers = list(map(_answer, of_run, histories_with(store, of_run)))
+            fresh = _pending_among(store, [result.id for result in of_run])
             stored = store.execute_values(_UPDATE % run_id, answers)
+            remember(store, fresh)
             count_done(store, run_id, stored)
 
 
@@ -76,15 +80,32 @@ def count_reasons(store: Store, run_id: int) -> dict[Reason, int]:
     return {_REASONS[reason]: count for reason, count in rows}
 
 
+def count_trends(store: Store, run_id: int) -> dict[str, int]:
+    trends = "SELECT link_trend, count(*) FROM links WHERE run = ? AND link_trend IS NOT NULL GROUP BY 1"
+    return dict(store.execute(trends, (run_id,)))
+
+
+def any_reply(store: Store, run_id: int) -> bool:
+    return bool(store.execute("SELECT 1 FROM links WHERE run = ? AND status IS NOT NULL LIMIT 1", (run_id,)))
+
+
 def examples(store: Store, run_id: int, reason: Reason, limit: int) -> list[Result]:
     return select_results(store, "run = ? AND reason = ? ORDER BY id LIMIT ?", run_id, reason, limit)
 
 
-def _answer(r: Result) -> tuple[Any, ...]:
+def _pending_among(store: Store, ids: list[int]) -> list[int]:
+    [(pending,)] = store.execute(
+        "SELECT json_group_array(id) FROM links WHERE id IN (SELECT value FROM json_each(?)) AND verdict IS NULL",
+        (orjson.dumps(ids).decode(),),
+    )
+    return list(orjson.loads(pending))
+
+
+def _answer(r: Result, history: History) -> tuple[Any, ...]:
     return (
-        *(r.id, r.url, str(r.verdict), str(r.reason), r.message, r.detail, r.status, r.final_url),
+        *(r.id, _json(r.extra), r.url, str(r.verdict), str(r.reason), r.message, r.detail, r.status, r.final_url),
         *(_json(r.redirects), _json(r.warnings), r.suggestion, r.content_type, r.size, r.response_ms, r.checked_at),
-        _json(r.extra),
+        *history,
     )
 
 
@@ -114,5 +135,6 @@ def _result(row: Sequence[Any]) -> Result:
         size=row[17],
         response_ms=row[18],
         checked_at=row[19],
+        history=History._make(row[20:]),
         replayed=True,
     )

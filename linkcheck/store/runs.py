@@ -14,10 +14,11 @@ from linkcheck.errors import InputError
 from linkcheck.items import Link, timestamp
 from linkcheck.options import Options
 from linkcheck.store.database import Lock, Store
+from linkcheck.store.history import scope_of
 from linkcheck.urls import mask_password, rough_host
 
 LINKS_PER_TRANSACTION = 5000
-_FIELDS = "id, title, app, trusted, options, columns, total, done, created_at, loaded_at, finished_at"
+_FIELDS = "id, title, app, trusted, options, columns, total, done, created_at, loaded_at, finished_at, reused"
 
 
 @dataclass(eq=False)
@@ -33,6 +34,7 @@ class Run:
     created_at: str
     loaded_at: str | None
     finished_at: str | None
+    reused: int = 0  # Of `done`, the results taken from earlier runs.
     lock: Lock | None = field(default=None, repr=False)  # Held by the run's owner.
 
     def release(self) -> None:
@@ -71,10 +73,11 @@ def create_run(
     """Write the links into a new run, which the caller then owns. If they cannot all be read, nothing is kept."""
     _delete_abandoned_loads(store)
     with store.transaction():
+        scope = scope_of(store, options, trusted=trusted, app=app)
         [(run_id,)] = store.execute(
-            "INSERT INTO runs (title, app, trusted, options, verdict_options, created_at)"
-            " VALUES ('', ?, ?, ?, ?, ?) RETURNING id",
-            (app, trusted, options.to_json(), options.to_json(verdict_only=True), timestamp()),
+            "INSERT INTO runs (title, app, trusted, options, verdict_options, created_at, scope)"
+            " VALUES ('', ?, ?, ?, ?, ?, ?) RETURNING id",
+            (app, trusted, options.to_json(), options.to_json(verdict_only=True), timestamp(), scope),
         )
         lock = store.try_lock(f"run-{run_id}")
     try:
@@ -194,4 +197,8 @@ def _one_line(text: str) -> str:
 
 
 def _mask_links(cell: Any) -> Any:
-    return mask_password(cell) if isinstance(cell, str) and "://" in cell else cell
+    if isinstance(cell, str):
+        return mask_password(cell) if "://" in cell else cell
+    if isinstance(cell, dict):
+        return {name: _mask_links(inner) for name, inner in cell.items()}
+    return list(map(_mask_links, cell)) if isinstance(cell, list | tuple) else cell

@@ -1,0 +1,106 @@
+"""Each link's history: when it last worked, since when it is broken, and how many checks in a row failed."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+import orjson
+
+from linkcheck.items import History, Result, Trend
+from linkcheck.options import Options
+from linkcheck.reasons import Verdict
+from linkcheck.store.database import Store
+
+# CKAN's Dead or Alive extension draws the line at the same place.
+LONG_BROKEN_CHECKS = 3
+LONG_BROKEN_TIME = timedelta(hours=36)
+FORGOTTEN_PER_STATEMENT = 5000
+
+# Under these a link is asked another question. A longer time-out or another user agent carries its history on.
+_RULES = ("failure_text", "failure_regex", "failure_markup", "require_text", "resolve")
+_NO_HISTORY = History()
+_UNKNOWN = History(failed_checks=0)
+
+# As one JSON value, since each row that is fetched makes the writer's thread wait for Python's lock.
+_BEFORE = """
+SELECT json_group_array(json_array(links.id, latest.last_ok, latest.broken_since, latest.failed_checks))
+FROM json_each(?) AS asked
+CROSS JOIN links ON links.id = asked.value AND links.verdict IS NULL
+CROSS JOIN runs ON runs.id = links.run
+CROSS JOIN latest ON latest.scope = runs.scope AND latest.target = links.target
+"""
+# Only a link's last copy in a run moves its history on, so that duplicates count once however they are batched.
+_REMEMBER = """
+REPLACE INTO latest
+SELECT runs.scope, target, iif(instr(target, '@'), input, NULL), last_ok, broken_since, failed_checks, checked_at,
+    run, links.id
+FROM json_each(?) AS asked
+CROSS JOIN links ON links.id = asked.value AND failed_checks IS NOT NULL
+CROSS JOIN runs ON runs.id = links.run
+WHERE NOT EXISTS (
+    SELECT 1 FROM links AS copy INDEXED BY pending_links
+    WHERE copy.run = links.run AND copy.host = links.host AND copy.target = links.target AND copy.verdict IS NULL
+)
+"""
+
+
+def scope_of(store: Store, options: Options, *, trusted: bool, app: str | None) -> int:
+    """Which history a new run belongs to. Call it in a transaction."""
+    rules = {name: sorted(values) for name in _RULES if (values := getattr(options, name))}
+    key = (app, trusted, json.dumps(rules))
+    known = store.execute("SELECT id FROM scopes WHERE app IS ? AND trusted = ? AND rules = ?", key)
+    return int((known or store.execute("INSERT INTO scopes VALUES (NULL, ?, ?, ?) RETURNING id", key))[0][0])
+
+
+def histories_with(store: Store, results: Sequence[Result]) -> list[History]:
+    """What each link's history becomes with its result, which is not stored yet."""
+    [(found,)] = store.execute(_BEFORE, (orjson.dumps([result.id for result in results]).decode(),))
+    before = {id_: History(*past) for id_, *past in orjson.loads(found)}
+    return [_advance(before.get(result.id), result) for result in results]
+
+
+def history_of(store: Store, result: Result) -> History:
+    """For a result on its way to a feed, which the writer may commit at any moment."""
+    if result.history:
+        return result.history
+    [pending] = histories_with(store, [result])
+    stored = store.execute(
+        f"SELECT {', '.join(History._fields)} FROM links WHERE id = ? AND verdict IS NOT NULL", (result.id,)
+    )
+    return History(*stored[0]) if stored else pending
+
+
+def remember(store: Store, ids: Sequence[int]) -> None:
+    """Make these results, stored in the same transaction, their links' latest."""
+    store.execute(_REMEMBER, (orjson.dumps(ids).decode(),))
+
+
+def forget_unchecked(store: Store, since: str, *, dry_run: bool = False) -> int:
+    """Drop the history of links that were last checked before `since`, in short steps. Returns how many."""
+    [(count,)] = store.execute("SELECT count(*) FROM latest WHERE checked_at < ?", (since,))
+    after = (0, "")
+    while not dry_run and (
+        gone := store.execute(
+            "DELETE FROM latest WHERE (scope, target) IN (SELECT scope, target FROM latest"
+            " WHERE (scope, target) >= (?, ?) AND checked_at < ? ORDER BY 1, 2 LIMIT ?) RETURNING scope, target",
+            (*after, since, FORGOTTEN_PER_STATEMENT),
+        )
+    ):
+        after = max(gone)
+    return int(count)
+
+
+def _advance(before: History | None, result: Result) -> History:
+    now = result.checked_at
+    if result.verdict is Verdict.OK:
+        return History(now, None, 0, Trend.RECOVERED if before and before.failed_checks else None)
+    if result.verdict is not Verdict.BROKEN:
+        return before or (_UNKNOWN if result.verdict is Verdict.UNSURE else _NO_HISTORY)
+    last_ok, since, failed, _ = before or _UNKNOWN
+    if not since or not failed:
+        return History(last_ok, now, 1, Trend.NEWLY_BROKEN if last_ok else None)
+    long = (
+        failed + 1 >= LONG_BROKEN_CHECKS
+        and datetime.fromisoformat(now) - datetime.fromisoformat(since) >= LONG_BROKEN_TIME
+    )
+    return History(last_ok, since, failed + 1, Trend.LONG_BROKEN if long else Trend.STILL_BROKEN)

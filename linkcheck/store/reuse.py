@@ -1,0 +1,46 @@
+"""`--max-age` and `--recheck`: answering a run's links from earlier results, before the crawl starts."""
+
+import time
+
+from linkcheck.items import timestamp
+from linkcheck.store.database import Store
+from linkcheck.store.history import remember
+from linkcheck.store.results import ANSWER, count_done
+from linkcheck.store.runs import LINKS_PER_TRANSACTION, Run
+
+# The scope holds the client and the trust. Ids of links are used again after a prune; those of runs are not.
+_REUSE = f"""
+UPDATE links SET {", ".join(f"{name} = earlier.{name}" for name in ANSWER)},
+    last_ok = earlier.last_ok, failed_checks = 0
+FROM (
+    SELECT pending.id AS pending, old.*
+    FROM links AS pending INDEXED BY links_by_run
+    CROSS JOIN runs AS this ON this.id = pending.run
+    CROSS JOIN latest ON latest.scope = this.scope AND latest.target = pending.target
+    CROSS JOIN links AS old ON old.id = latest.link AND old.run = latest.run
+    CROSS JOIN runs AS that ON that.id = old.run AND that.verdict_options = this.verdict_options
+    WHERE pending.run = :run AND pending.id BETWEEN :first AND :last AND pending.verdict IS NULL
+        AND old.verdict = 'ok' AND old.checked_at > :after
+) AS earlier
+WHERE links.id = earlier.pending
+RETURNING id
+"""
+
+
+def reuse_results(store: Store, run: Run) -> None:
+    """A link whose latest result is `ok`, and no older than the run's options allow, gets that result again."""
+    options = run.options
+    if not (options.recheck or options.max_age):
+        return
+    after = timestamp(max(0, time.time() - options.max_age)) if options.max_age else ""
+    [(start, end)] = store.execute("SELECT min(id), max(id) FROM links WHERE run = ?", (run.id,))
+    for first in range(start, end + 1, LINKS_PER_TRANSACTION) if run.total else ():
+        with store.transaction():
+            span = {"run": run.id, "first": first, "last": first + LINKS_PER_TRANSACTION - 1, "after": after}
+            if ids := [id_ for (id_,) in store.execute(_REUSE, span)]:
+                remember(store, ids)  # So that pruning the earlier run does not end the reuse.
+                store.execute("UPDATE runs SET reused = reused + ? WHERE id = ?", (len(ids), run.id))
+                count_done(store, run.id, len(ids))
+    [(run.done, run.reused, run.finished_at)] = store.execute(
+        "SELECT done, reused, finished_at FROM runs WHERE id = ?", (run.id,)
+    )
