@@ -23,7 +23,7 @@ def option_flags(*, only: Collection[str] | None = None, without: Collection[str
             kind: dict[str, Any] = {"metavar": spec.metavar} if spec.metavar else {"is_flag": True}
             if spec.bare_value:
                 kind |= {"is_flag": False, "flag_value": spec.bare_value}
-            elif not spec.repeatable:
+            if not spec.repeatable:
                 kind["default"] = None
             function = click.option(
                 *_SHORT.get(name, ()),
@@ -39,7 +39,10 @@ def option_flags(*, only: Collection[str] | None = None, without: Collection[str
 
 
 def output_flag(function: F) -> F:
-    help_ = "Write the results to this file, in the format that its name ends in; - streams JSON lines. Repeatable."
+    help_ = (
+        "Write the results to FILE.html, .xlsx, .csv, .json, .jsonl, .xml, .md or .junit.xml, or to FILE:FORMAT."
+        " - is standard output, as JSON lines. Repeatable."
+    )
     return click.option("-o", "--output", "outputs", multiple=True, metavar="FILE", help=help_)(function)
 
 
@@ -53,3 +56,12 @@ class Command(click.Command):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.context_settings["token_normalize_func"] = lambda token: token.replace("_", "-")
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """An option whose value may be left out takes the next word only if that is one of its values."""
+        args = list(args)
+        for at, word in enumerate(args[: args.index("--") if "--" in args else None]):
+            spec = SPECS.get(word[2:].replace("-", "_")) if word.startswith("--") else None
+            if spec and spec.bare_value and spec.choices and "".join(args[at + 1 : at + 2]) not in spec.choices:
+                args[at] = f"{word}={spec.bare_value}"
+        return super().parse_args(ctx, args)

@@ -3,6 +3,8 @@
 import io
 import os
 import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,22 +12,27 @@ from scrapy import Spider
 from scrapy.extensions.feedexport import FileFeedStorage, StdoutFeedStorage
 from scrapy.settings import BaseSettings
 from scrapy.utils.conf import feed_complete_default_values_from_settings
-from w3lib.url import file_uri_to_path
+from scrapy.utils.misc import load_object
 
 from linkcheck.errors import OptionError, OutputError
-from linkcheck.items import COLUMNS
+from linkcheck.items import Result
 from linkcheck.options import Options
-from linkcheck.reports import LINE_FORMATS
-from linkcheck.reports.files import check_output
+from linkcheck.reports import LINE_FORMATS, REPORT_FORMATS
+from linkcheck.reports.files import check_archive, check_output, is_junit_name, local_path
+from linkcheck.reports.view import View
 from linkcheck.signals import results_stored
+from linkcheck.store.database import Store
+from linkcheck.store.history import history_of
+from linkcheck.store.runs import Run
 
 
 def check_feeds(settings: BaseSettings, options: Options) -> None:
+    check_archive(options)
     for uri, given in settings.getdict("FEEDS").items():
         feed = feed_complete_default_values_from_settings(given, settings, str(uri))
         if not settings.getwithbase("FEED_EXPORTERS").get(feed["format"]):
             raise OptionError(f"the feed {uri} has no known format")
-        path = file_uri_to_path(str(uri)) if str(uri).startswith("file:") else str(uri)
+        path = local_path(str(uri))
         if "://" in path or path == "stdout:" or "%(" in path:
             continue
         check_output(path, options)
@@ -47,13 +54,34 @@ def _check_existing(path: str, feed: dict[str, Any], options: Options) -> None:
                 raise OptionError(f"{path} ends in an unfinished line, which appending would corrupt; use -O")
 
 
-def fix_columns(settings: BaseSettings, extra_columns: list[str]) -> None:
-    """Left alone, Scrapy takes a table's columns from its first row. JSON needs none, and so shows a pipeline's own."""
-    feeds = settings["FEEDS"]
+def shape_feeds(settings: BaseSettings, store: Store, run: Run) -> None:
+    """Give each feed the run's columns, its history and `only`."""
+    feeds, view = settings["FEEDS"], View.as_asked(run)
     for uri, given in list(feeds.items()):
         feed = feed_complete_default_values_from_settings(given, settings, str(uri))
+        shaped, report = dict(given), feed["format"] in REPORT_FORMATS
+        if feed["format"] == "xml" and is_junit_name(str(uri)):
+            shaped["format"] = "junit"
+        # Scrapy takes a table's columns from its first row. JSON needs none, and so shows a pipeline's own.
         if not feed["fields"] and feed["format"] not in (*LINE_FORMATS, "json"):
-            feeds.set(uri, {**given, "fields": [*COLUMNS, *extra_columns]}, feeds.getpriority(uri))
+            shaped["fields"] = view.columns
+        if report or view.only or view.history:
+            shaped["item_processor"] = _processor(store, None if report else view, feed.get("item_processor"))
+        feeds.set(uri, shaped, feeds.getpriority(uri))
+
+
+def _processor(store: Store, view: View | None, users_own: Any) -> Callable[[Any], Iterator[Any]]:
+    then = load_object(users_own) if users_own else lambda row: (row,)
+
+    def process(item: Any) -> Iterator[Any]:
+        rows: tuple[Any, ...] = (item,)
+        if isinstance(item, Result):
+            result = replace(item, history=history_of(store, item))
+            rows = view.rows(result) if view else (result,)
+        for row in rows:
+            yield from then(row)
+
+    return process
 
 
 class _WatchedWrites(io.FileIO):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from scrapy.exporters import (
@@ -16,7 +17,8 @@ from scrapy.exporters import (
 from linkcheck.items import Result
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠](?![\d.,]*$)")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_PLAIN_XML = re.compile('[\x00-\x1f\ufffe\uffff&<>"]')
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.\-\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0131\u0410-\u044f\u4e00-\u9fa5]")
 
 
@@ -63,11 +65,11 @@ class CsvExporter(RowExporter, CsvItemExporter):
 
 
 class XmlExporter(RowExporter, XmlItemExporter):
-    def get_serialized_fields(
-        self, item: Any, default_value: Any = None, include_empty: bool | None = None
-    ) -> Iterable[tuple[str, Any]]:
-        fields = super().get_serialized_fields(item, default_value, include_empty)
-        return [(_element_name(name), _xml_value(value)) for name, value in fields]
+    def export_item(self, item: Any) -> None:
+        """Scrapy's own writes any name and character as it is, well-formed or not."""
+        gap = f"\n{' ' * self.indent}" if self.indent else ""
+        fields = "".join([gap + _element(name, value) for name, value in self.get_serialized_fields(item)])
+        self.stream.write(f"<{self.item_element}>{fields}{gap[:1]}</{self.item_element}>\n")
 
 
 def flat(value: Any) -> Any:
@@ -84,18 +86,29 @@ def spreadsheet_text(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def xml_text(text: str) -> str:
-    return _NOT_IN_XML.sub("\ufffd", text)
+def cell_text(value: Any) -> str:
+    return value if type(value) is str else "" if value is None else str(flat(value))
 
 
-def _xml_value(value: Any) -> Any:
+def xml_escaped(text: str) -> str:
+    """For an element or an attribute. A character that XML cannot hold becomes U+FFFD."""
+    return _NOT_PLAIN_XML.sub(lambda found: _ENTITIES.get(found[0], "\ufffd"), text)
+
+
+def _element(name: str, value: Any) -> str:
     if isinstance(value, dict):
-        return {_element_name(name): _xml_value(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return list(map(_xml_value, value))
-    return "" if value is None else xml_text(str(value))
+        inside = "".join([_element(str(key), inner) for key, inner in value.items()])
+    elif isinstance(value, list):
+        inside = "".join([_element("value", inner) for inner in value])
+    else:
+        inside = "" if value is None else xml_escaped(str(value))
+    start, end = _tags(name)
+    return start + inside + end
 
 
-def _element_name(name: str) -> str:
-    name = _NOT_IN_A_NAME.sub("_", name)
-    return name if name[:1].isalpha() or name.startswith("_") else f"_{name}"
+@lru_cache(maxsize=1000)
+def _tags(name: str) -> tuple[str, str]:
+    """A column whose name no element can have keeps it in an attribute."""
+    tag = _NOT_IN_A_NAME.sub("_", name)
+    tag = tag if tag[:1].isalpha() or tag.startswith("_") else f"_{tag}"
+    return f"<{tag}>" if tag == name else f'<{tag} name="{xml_escaped(name)}">', f"</{tag}>"

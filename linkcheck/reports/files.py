@@ -1,45 +1,102 @@
 """Writing a stored run to files, in input order."""
 
 import os
+import re
 import secrets
-from collections.abc import Collection, Iterator
+import sys
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import IO
+from typing import IO, NamedTuple
+
+from w3lib.url import file_uri_to_path
 
 from linkcheck.errors import OptionError, OutputError
-from linkcheck.items import COLUMNS
 from linkcheck.options import Options
 from linkcheck.reasons import Verdict
-from linkcheck.reports import EXPORTERS
+from linkcheck.reports import EXPORTERS, MEDIA_TYPES, REPORT_FORMATS
+from linkcheck.reports.view import View
 from linkcheck.store.database import Store
 from linkcheck.store.results import read_results
 from linkcheck.store.runs import Run
 
+STDOUT = "-"
 
-def format_of(path: str) -> str:
-    format_ = Path(path).suffix.lower().removeprefix(".")
-    if format_ not in EXPORTERS:
-        raise OptionError(f"cannot tell the format of {path}; end its name in one of: {', '.join(EXPORTERS)}")
-    return format_
+_JUNIT_NAME = re.compile(r"(^|[._-])junit([._-].*)?\.xml$", re.IGNORECASE)
+
+
+class Output(NamedTuple):
+    path: str
+    format: str
+
+
+def read_outputs(given: Iterable[str], options: Options) -> list[Output]:
+    """What `-o FILE` and `-o FILE:FORMAT` ask for, each known to be writable."""
+    check_archive(options)
+    outputs: dict[str, Output] = {}
+    for output in map(_output, given):
+        place = output.path if output.path == STDOUT else os.path.realpath(output.path)
+        if outputs.setdefault(place, output).format != output.format:
+            raise OptionError(f"{output.path} cannot hold two formats; name one output for each")
+        if output.path != STDOUT:
+            check_output(output.path, options)
+    return list(outputs.values())
+
+
+def _output(given: str) -> Output:
+    path, _, format_ = given.rpartition(":")
+    if not path or format_.lower() not in EXPORTERS:
+        path, format_ = given, "jsonl" if given == STDOUT else Path(given).suffix.removeprefix(".")
+        if is_junit_name(path):
+            format_ = "junit"
+    if format_.lower() not in EXPORTERS:
+        raise OptionError(f"cannot tell the format of {given}; end its name in . or : and {', '.join(MEDIA_TYPES)}")
+    if "://" in path:
+        raise OptionError("-o writes local files; for a bucket or an FTP server use scrapy crawl check -O")
+    return Output(path, format_.lower())
+
+
+def is_junit_name(path: str) -> bool:
+    return bool(_JUNIT_NAME.search(Path(path).name))
+
+
+def local_path(name: str) -> str:
+    return file_uri_to_path(name) if name.startswith("file:") else name
 
 
 def check_output(path: str, options: Options) -> None:
     """Refuse, before any link is fetched, an output that would destroy an input or could not be written."""
-    for other, what in (*((name, "a list to read") for name in options.file), (options.db, "the store")):
-        with suppress(OSError):
-            if os.path.realpath(path) == os.path.realpath(other) or os.path.samefile(path, other):
-                raise OptionError(f"{path} is {what}, so it cannot be an output too")
+    inputs = (("/dev/stdin" if name == "-" else local_path(name), "a list to read") for name in options.file)
+    for other, what in (*inputs, (options.db, "the store"), (options.warc, "the WARC file")):
+        if other and _same_file(path, other):
+            raise OptionError(f"{path} is {what}, so it cannot be an output too")
     try:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         if not os.path.exists(path):
             open(path, "ab").close()
             os.unlink(os.path.realpath(path))
-        elif os.path.isfile(path) or os.path.isdir(path):  # Opening a pipe would wait for its reader.
+        elif not _is_stream(path):  # Opening a pipe would wait for its reader.
             open(path, "ab").close()
     except OSError as error:
         raise OptionError(f"cannot write {path}: {error.strerror}") from error
+
+
+def check_archive(options: Options) -> None:
+    if options.warc:
+        check_output(options.warc, replace(options, warc=None))
+
+
+def _same_file(path: str, other: str) -> bool:
+    with suppress(OSError):
+        same = os.path.realpath(path) == os.path.realpath(other) or os.path.samefile(path, other)
+        return same and not _is_stream(path)
+    return False
+
+
+def _is_stream(path: str) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
 def export_run(
@@ -53,9 +110,34 @@ def export_run(
     history: bool = False,
 ) -> None:
     """Write what the run has so far. The keywords mean what the options of those names do."""
-    exporter = resolve_name(EXPORTERS[format_])(file, fields_to_export=[*COLUMNS, *run.columns], indent=0)
+    _export(store, View.of(run, only, group_by, history), format_, file)
+
+
+def write_outputs(store: Store, view: View, outputs: Iterable[Output]) -> list[OutputError]:
+    """One that fails does not stop the others."""
+    problems = []
+    for path, format_ in outputs:
+        try:
+            with open(sys.stdout.fileno(), "wb", closefd=False) if path == STDOUT else replacing(path) as file:
+                _export(store, view, format_, file)
+        except OSError as error:
+            problems.append(OutputError(f"cannot write to standard output: {error.strerror}"))
+        except OutputError as problem:
+            problems.append(problem)
+    return problems
+
+
+def _export(store: Store, view: View, format_: str, file: IO[bytes]) -> None:
+    make = resolve_name(EXPORTERS[format_])
+    if format_ in REPORT_FORMATS:
+        exporter, results = make(file, view=view), read_results(store, view.run.id)
+    else:
+        exporter = make(file, fields_to_export=view.columns, indent=0)
+        by_verdict = view.only and view.only <= set(Verdict)  # Then the store can pass over the other rows.
+        stored = read_results(store, view.run.id, verdicts=[*map(Verdict, view.only if by_verdict else Verdict)])
+        results = (row for result in stored for row in view.rows(result))
     exporter.start_exporting()
-    for result in read_results(store, run.id, verdicts=[*map(Verdict, only)] or tuple(Verdict)):
+    for result in results:
         exporter.export_item(result)
     exporter.finish_exporting()
 
@@ -64,8 +146,8 @@ def export_run(
 def replacing(path: str) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole."""
     target = Path(path).resolve()
-    in_place = (target.exists() and not target.is_file()) or not os.access(target.parent, os.W_OK)
-    draft = target if in_place else target.with_name(f".linkcheck-{secrets.token_hex(4)}.tmp")
+    in_place = _is_stream(path) or not os.access(target.parent, os.W_OK)
+    draft = Path(path) if in_place else target.with_name(f".linkcheck-{secrets.token_hex(4)}.tmp")
     try:
         with open(draft, "wb") as file:
             if not in_place and target.exists():

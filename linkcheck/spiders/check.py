@@ -12,8 +12,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from linkcheck.errors import LinkcheckError
-from linkcheck.extensions.feeds import check_feeds, fix_columns
+from linkcheck.errors import LinkcheckError, OptionError
+from linkcheck.extensions.feeds import check_feeds, shape_feeds
 from linkcheck.items import Link
 from linkcheck.options import Options
 from linkcheck.runs import open_run
@@ -55,12 +55,14 @@ class CheckSpider(DrainSpider):
 
     def prepare(self, run: Run | None, arguments: dict[str, Any]) -> None:
         settings = self.crawler.settings
-        options = run.options if run else self.read_options(_from_settings(settings) | arguments)
+        options = run.options if run else self.read_options(options_from_settings(settings) | arguments)
+        if options.cluster and not run:
+            raise OptionError("the option 'cluster' is for linkcheck check and Python; scrapy crawl uses one machine")
         settings.setdict(dict(entry.split("=", 1) for entry in options.set), priority="cmdline")
         check_feeds(settings, options)
         self.attach(options.db)
         self.run = run or self.open(options)
-        fix_columns(settings, self.run.columns)
+        shape_feeds(settings, self.store, self.run)
 
     def read_options(self, arguments: dict[str, Any]) -> Options:
         """A subclass takes its own arguments out first."""
@@ -83,7 +85,7 @@ class CheckSpider(DrainSpider):
             yield result
 
 
-def _from_settings(settings: BaseSettings) -> dict[str, Any]:
+def options_from_settings(settings: BaseSettings) -> dict[str, Any]:
     default = SETTINGS_PRIORITIES["default"]
     return {name: settings[key] for key, name in _SETTING_OPTIONS.items() if (settings.getpriority(key) or 0) > default}
 

@@ -1,0 +1,124 @@
+"""The totals that the HTML and Markdown reports show, and what the two exporters share."""
+
+from collections import Counter
+from typing import IO, Any, NamedTuple, Self
+
+from scrapy.crawler import Crawler
+from scrapy.exporters import BaseItemExporter
+
+from linkcheck.items import Result
+from linkcheck.reasons import Reason, Verdict
+from linkcheck.reports.causes import FAILING, by_verdict
+from linkcheck.reports.exporters import cell_text
+from linkcheck.reports.view import View
+from linkcheck.urls import rough_host
+
+MAX_GROUPS = 5000  # A column with more values than this names rows and not groups, unless `--group-by` says so.
+MAX_GROUPING_COLUMNS = 50
+
+_SLOT = {verdict: slot for slot, verdict in enumerate(FAILING, 1)}
+
+
+class Group(NamedTuple):
+    name: str
+    total: int
+    broken: int
+    invalid: int
+    unsure: int
+
+    @property
+    def failing(self) -> int:
+        return self.broken + self.invalid + self.unsure
+
+
+def host_of(result: Result) -> str:
+    return rough_host(result.url) if result.url else ""
+
+
+class Tally:
+    def __init__(self, view: View | None) -> None:
+        self.reasons: Counter[Reason] = Counter()
+        self.trends: Counter[str] = Counter()
+        self.group_by = (view and view.group_by) or "host"
+        columns = view.run.columns[:MAX_GROUPING_COLUMNS] if view else []
+        self._groups: dict[str, dict[str, list[int]]] = {
+            column: {} for column in (self.group_by, "host", *columns, "source")
+        }
+
+    def add(self, result: Result) -> None:
+        self.reasons[result.reason] += 1
+        if result.history and result.history.link_trend:
+            self.trends[result.history.link_trend] += 1
+        slot = _SLOT.get(result.verdict)
+        cells = {"host": host_of(result), "source": result.source, **result.extra}
+        for column, groups in list(self._groups.items()):
+            name = cell_text(cells.get(column))
+            counts = groups.get(name)
+            if counts is None:
+                counts = groups[name] = [0, 0, 0, 0]
+                if len(groups) > MAX_GROUPS and column not in (self.group_by, "host"):
+                    del self._groups[column]
+            counts[0] += 1
+            if slot:
+                counts[slot] += 1
+
+    @property
+    def verdicts(self) -> Counter[Verdict]:
+        return by_verdict(self.reasons)
+
+    @property
+    def columns(self) -> list[str]:
+        """Those worth grouping by, with the chosen one first."""
+        return [column for column, groups in self._groups.items() if column == self.group_by or len(groups) > 1]
+
+    def worst(self, column: str) -> list[Group]:
+        failing = (Group(name, *counts) for name, counts in self._groups[column].items() if any(counts[1:]))
+        if column == "host":
+            failing = (group for group in failing if group.name)
+        return sorted(failing, key=lambda group: (-group.broken - group.invalid, -group.unsure, group.name))
+
+
+class ReportExporter(BaseItemExporter):
+    """Counts every result, keeps those that it will list, and writes when the last has come."""
+
+    def __init__(self, file: IO[bytes], *, view: View | None = None, **kwargs: Any) -> None:
+        super().__init__(dont_fail=True, **kwargs)
+        self.file = file
+        self.view = view
+        self.tally = Tally(view)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, file: IO[bytes], **kwargs: Any) -> Self:
+        run = getattr(crawler.spider, "run", None)
+        return cls(file, view=View.as_asked(run) if run else None, **kwargs)
+
+    def export_item(self, item: Result) -> None:
+        self.tally.add(item)
+        if not self.view or self.view.shows(item):
+            self.keep(item)
+
+    def keep(self, result: Result) -> None:
+        raise NotImplementedError
+
+    def headline(self) -> str:
+        verdicts, total = self.tally.verdicts, self.tally.reasons.total()
+        links = f"{total:,} link{'s' * (total != 1)}"
+        if failed := verdicts[Verdict.BROKEN] + verdicts[Verdict.INVALID]:
+            return f"{failed:,} of {links} {'fails' if failed == 1 else 'fail'}"
+        if unsure := verdicts[Verdict.UNSURE]:
+            return f"Nothing broken, but {unsure:,} of {links} unsure"
+        return f"Nothing broken in {links}"
+
+    def notes(self) -> list[str]:
+        """Whatever makes the report less than the whole, fresh truth about the list."""
+        if not self.view:
+            return []
+        run, total, notes = self.view.run, self.tally.reasons.total(), []
+        if total < run.total:
+            notes.append(f"Incomplete: this report has results for {total:,} of the run's {run.total:,} links.")
+        if run.reused:
+            notes.append(f"{run.reused:,} of the ok results are reused from earlier runs.")
+        if self.view.only:
+            kinds = " or ".join(sorted(self.view.only)).replace("_", " ")
+            notes.append(f"Only links that are {kinds} are listed. The totals count all.")
+        return notes
