@@ -19,6 +19,7 @@ from linkcheck.errors import StoreError, UnusableStore
 
 APPLICATION_ID = 0x4C4E4B43  # "LNKC"
 BUSY_SECONDS = 60
+CACHE_KB = 32_000
 ROWS_PER_STATEMENT = 500
 
 P = ParamSpec("P")
@@ -42,6 +43,10 @@ class Store:
             self.db = sqlite_utils.Database(connection, execute_plugins=False)
             self._migrate()
             self.db.execute("PRAGMA synchronous = NORMAL")  # With WAL this survives a kill; a power cut costs rechecks.
+            # A list that mixes many hosts touches a page of the index for each, in every transaction.
+            self.db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
+            self.db.execute("PRAGMA wal_autocheckpoint = 10000")
+            self.db.execute("PRAGMA journal_size_limit = 64000000")
 
     def __enter__(self) -> Self:
         return self
