@@ -6,6 +6,7 @@ from fastapi import Form, HTTPException, Query, Request, Response, UploadFile
 from pydantic import ValidationError
 
 from linkcheck.errors import InputError, OptionError
+from linkcheck.reports.html import content_security_policy
 from linkcheck.service import intake, lookup
 from linkcheck.service.browser import page_router, render, see_other
 from linkcheck.service.context import Application, TheService, TheStore
@@ -58,8 +59,6 @@ def show_run(request: Request, run: OwnRun, service: TheService) -> Response:
 
 @router.get("/runs/{run}/report")
 def show_report(run: OwnRun, store: TheStore) -> Response:
-    from linkcheck.reports.html import content_security_policy
-
     response = lookup.download(store, run, "html", [])
     del response.headers["Content-Disposition"]
     response.headers["Content-Security-Policy"] = f"{content_security_policy()}; frame-ancestors 'self'"

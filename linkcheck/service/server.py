@@ -1,5 +1,6 @@
 """Starting the service."""
 
+import atexit
 import gc
 import logging
 import os
@@ -27,6 +28,7 @@ def serve(config: ServiceConfig, host: str, port: int) -> None:
         lock = store.try_lock("service")
         if lock is None:
             raise UnusableStore(f"another service is using {store.path}; stop it, or name another store with --db")
+        atexit.register(lock.release)  # Not sooner: a thread may still be loading a list.
         listener = _listen(host, port)
         submissions.delete_unaccepted(store)
         if not keys.list_keys(store):
@@ -46,7 +48,6 @@ def serve(config: ServiceConfig, host: str, port: int) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)  # uvicorn raises it again once it has stopped, which must not kill.
     server.run([listener])
-    lock.release()
 
 
 def _listen(host: str, port: int) -> socket.socket:
