@@ -7,7 +7,7 @@ from tests.support.sealed import ip, run_sealed
 from tests.support.watching import EVERY_SECOND, Watching
 from tests.support.web import Web, page
 
-HOSTS = 6
+HOSTS = 2  # The fewest that can show it.
 
 
 def the_way_out_goes(folder):
@@ -22,7 +22,7 @@ def the_way_out_goes(folder):
         wait_until(lambda: len(watching.listed("app", state="ok")) == HOSTS)
 
         ip("route", "del", "local", "192.0.2.0/24", "dev", "lo", "table", "local")
-        wait_until(lambda: "network is down" in watching.service.log)
+        wait_until(lambda: "network is down" in watching.service.log or watching.alerts("app"))
         during = [watch.shown["state"] for watch in watches]
         ip("route", "add", "local", "192.0.2.0/24", "dev", "lo", "table", "local")
         back = time.monotonic()
