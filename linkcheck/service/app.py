@@ -20,7 +20,7 @@ from linkcheck.version import VERSION
 
 logger = logging.getLogger(__name__)
 
-EXPIRE_EVERY = 600
+EXPIRE_EVERY = 3600
 
 
 def create_app(config: ServiceConfig) -> FastAPI:
