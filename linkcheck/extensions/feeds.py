@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from scrapy import Spider
 from scrapy.extensions.feedexport import FileFeedStorage, StdoutFeedStorage
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.utils.conf import feed_complete_default_values_from_settings
 from scrapy.utils.misc import load_object
 
@@ -35,9 +35,19 @@ def check_feeds(settings: BaseSettings, options: Options) -> None:
         path = local_path(str(uri))
         if "://" in path or path == "stdout:" or "%(" in path:
             continue
+        if _means_append(settings, uri):
+            settings["FEEDS"].set(uri, {**given, "mode": "append"}, "cmdline")
+            feed["mode"] = "append"
         check_output(path, options)
         if os.path.isfile(path):
             _check_existing(path, feed, options)
+
+
+def _means_append(settings: BaseSettings, uri: Any) -> bool:
+    """Scrapy gives `-o` no mode of its own, so the project's FEED_MODE would make it overwrite like `-O`."""
+    feeds, typed = settings["FEEDS"], SETTINGS_PRIORITIES["cmdline"]
+    has_mode = feeds[uri].keys() & {"mode", "overwrite"} or settings.getpriority("FEED_MODE") == typed
+    return bool(feeds.getpriority(uri) == typed and not has_mode)
 
 
 def _check_existing(path: str, feed: dict[str, Any], options: Options) -> None:
