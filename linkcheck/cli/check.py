@@ -2,13 +2,14 @@
 
 import os
 import re
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from linkcheck.cli.flags import Command, given, option_flags, output_flag
 from linkcheck.errors import Exit
-from linkcheck.options import Options
+from linkcheck.options import SPECS, Options
 from linkcheck.urls import rough_host
 
 # Endings of files that are also top-level domains.
@@ -32,7 +33,26 @@ def command(lists: tuple[str, ...], outputs: tuple[str, ...], **flags: Any) -> E
     from linkcheck.sources import Lists
 
     options = read_arguments(lists, flags)
+    if options.recheck and not options.file and not options.urls:
+        return _recheck_last_run(options, outputs)
     return run_job(options, Lists(options), outputs)
+
+
+def _recheck_last_run(options: Options, outputs: tuple[str, ...]) -> Exit:
+    """With that run's rules too, unless others are given: without them a page that failed one would seem mended."""
+    from linkcheck.cli.job import run_job
+    from linkcheck.runs import existing_store, find_run
+    from linkcheck.store.reuse import StoredLinks
+
+    with existing_store(options.db) as store:
+        last = find_run(store, "last")
+        unset = (
+            name
+            for name, spec in SPECS.items()
+            if spec.affects_verdict and getattr(options, name) == getattr(Options, name)
+        )
+        options = replace(options, **{name: getattr(last.options, name) for name in (*unset, "file")})
+        return run_job(options, StoredLinks(store, last), outputs, trusted=last.trusted)
 
 
 def read_arguments(lists: tuple[str, ...], flags: dict[str, Any]) -> Options:

@@ -1,8 +1,11 @@
 """`--max-age` and `--recheck`: answering a run's links from earlier results, before the crawl starts."""
 
 import time
+from collections.abc import Iterator
 
-from linkcheck.items import timestamp
+import orjson
+
+from linkcheck.items import Link, timestamp
 from linkcheck.store.database import Store
 from linkcheck.store.history import remember
 from linkcheck.store.results import ANSWER, count_done
@@ -25,6 +28,24 @@ FROM (
 WHERE links.id = earlier.pending
 RETURNING id
 """
+
+
+class StoredLinks:
+    """A run's inputs as they were given. They can be read more than once."""
+
+    def __init__(self, store: Store, run: Run) -> None:
+        self._store, self._run = store, run
+
+    def __iter__(self) -> Iterator[Link]:
+        after = 0
+        while page := self._store.execute(
+            "SELECT id, source, line, coalesce(submitted, input), extra, target FROM links"
+            " WHERE run = ? AND id > ? ORDER BY id LIMIT ?",
+            (self._run.id, after, LINKS_PER_TRANSACTION),
+        ):
+            for _, source, line, given, extra, target in page:
+                yield Link(source, line, given, extra and orjson.loads(extra), tuple(target.split("\n")))
+            after = page[-1][0]
 
 
 def reuse_results(store: Store, run: Run) -> None:

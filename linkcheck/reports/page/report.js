@@ -4,7 +4,7 @@ const ROWS_PER_PAGE = 50;
 const CELL_CHARACTERS = 240;
 const NUMBERS = ["line", "status", "response_ms"];
 const UNSEARCHED = ["line", "size", "response_ms", "checked_at", "last_ok", "broken_since", "failed_checks"];
-const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const UNPRINTABLE = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 const byId = (id) => document.getElementById(id);
 const { ours, own, verdicts, texts, cells } = JSON.parse(byId("data").textContent);
