@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from linkcheck.options.declare import option, regex, text
+from linkcheck.options.declare import flag, option, regex, text
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,8 @@ class JudgeOptions:
         (), "A page with exactly this text in one line of its source is broken.", text, hidden=True
     )
     require_text: tuple[str, ...] = option((), "A page that does not show this text is broken.", text, "TEXT")
+    anchors: bool = option(False, "Warn when a page has no place for the link's #fragment.", flag)
+    wayback: bool = option(False, "Send broken links to the Wayback Machine, and suggest its copies.", flag)
 
     @property
     def has_text_rules(self) -> bool:

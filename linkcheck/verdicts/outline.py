@@ -20,6 +20,7 @@ _TITLE = re.compile(rb"<(?:title|TITLE|Title)[^<>]{0,200}>([^<]{0,1000})")
 _HEADING = re.compile(rb"<[hH][1-3][\s>]")
 _HEADING_END = re.compile(rb"</[hH][1-6]")
 _TAG = re.compile(rb"<[^<>]*>")
+_SEPARATOR = re.compile(r"\s[-/~>]+\s|[|·•»«›‹–—｜_：]|::|:\s")
 # Views that a script shows when they apply, such as an app's "not found".
 _LATENT = (
     "dialog:not([open]), svg, .hidden, .hide, .d-none, .is-hidden, .modal, [aria-hidden=true], [style*='display:none'],"
@@ -75,6 +76,11 @@ def outline_of(tree: "LexborHTMLParser") -> Outline:
         # A banner's heading is as often the site's name as the page's, so the next one down counts too.
         first, lesser = (*in_banner, *lesser[:1]), lesser[1:]
     return Outline(title, first, lesser, text, len(Words(text)))
+
+
+def parts_of(headline: str) -> list[str]:
+    """Sites put their own name before or after a page's."""
+    return _SEPARATOR.split(headline)
 
 
 def remove(tree: "LexborHTMLParser", selector: str) -> None:

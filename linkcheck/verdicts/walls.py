@@ -1,11 +1,11 @@
 """The pages that bot shields show in place of the one that was asked for."""
 
-import re
 from functools import cache
 from typing import NamedTuple
 
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
+from linkcheck.verdicts.outline import parts_of
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
 
@@ -57,9 +57,10 @@ def find_wall(page: Page) -> Finding | None:
     return _wall(None) if _reads_as_challenge(page, is_refusal) else None
 
 
-def find_wall_address(url: Url) -> Finding | None:
-    """For the end of a redirect."""
-    return _wall(None) if pattern("walls", "addresses").match(url.host + url.path) else None
+def find_wall_address(link: Url, landed: Url) -> Finding | None:
+    """For a link that was redirected."""
+    is_wall = pattern("walls", "addresses").match
+    return _wall(None) if is_wall(landed.host + landed.path) and not is_wall(link.host + link.path) else None
 
 
 def _named_shield(page: Page, marked: list[tuple[bytes, str, bool]]) -> str | None:
@@ -89,7 +90,7 @@ def _reads_as_challenge(page: Page, is_refusal: bool) -> bool:
 
 
 def _is_headline(page: Page, listed: Phrases) -> bool:
-    parts = (Words(part) for headline in page.outline.headlines for part in re.split(r" [|–—-] ", headline))
+    parts = (Words(part) for headline in page.outline.headlines for part in parts_of(headline))
     return any(listed.found_in(part) and len(listed.removed_from(part)) <= MAX_OTHER_WORDS for part in parts)
 
 

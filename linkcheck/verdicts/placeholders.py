@@ -1,0 +1,142 @@
+"""Pages that stand where a site should be: parked domains, suspended accounts and web servers' default pages."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from linkcheck.reasons import Finding, Reason
+from linkcheck.urls import Url
+from linkcheck.verdicts.outline import Outline, parts_of
+from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
+from linkcheck.verdicts.places import is_home, site_of, words_of
+
+MAX_NOTICE_WORDS = 60
+MAX_DEFAULT_PAGE_WORDS = 700  # Debian's has about 450.
+
+
+class Placeholder(NamedTuple):
+    finding: Finding
+    certain: bool  # If not, it may be an article with such a title, and counts only if a made-up link gets it too.
+
+
+class _Kind(NamedTuple):
+    finding: Finding
+    says: Phrases
+    headlines: Phrases
+    whole: list[str]
+    markup: list[bytes]
+    path: re.Pattern[str] | None
+
+
+@cache
+def _kinds() -> list[_Kind]:
+    kinds = []
+    for reason in (Reason.PARKED, Reason.SUSPENDED, Reason.DEFAULT_PAGE):
+        data = load("placeholders")[reason]
+        kinds.append(
+            _Kind(
+                Finding(reason, data["message"]),
+                Phrases(data["says"]),
+                Phrases(data["says"] + data["titles"]),
+                [Words(text).text for text in data.get("whole", ())],
+                [marker.encode() for marker in data.get("markup", ())],
+                re.compile(f"(?:{'|'.join(data['paths'])})$") if "paths" in data else None,
+            )
+        )
+    return kinds
+
+
+@cache
+def _any_phrase() -> Phrases:
+    data = load("placeholders")
+    tables = (data[kind.finding.reason] for kind in _kinds())
+    listed = (phrase for table in tables for key in ("says", "titles", "whole") for phrase in table.get(key, ()))
+    return Phrases([*data["offers"], *listed])
+
+
+def find_placeholder_address(link: Url, landed: Url) -> Finding | None:
+    """For a link that was redirected, whatever came back from there: marketplaces turn bots away."""
+    for kind in _kinds():
+        if kind.path and kind.path.search(landed.path):
+            return kind.finding
+    if link.host != landed.host:
+        parked, marketplaces = _kinds()[0].finding, pattern("placeholders", "marketplaces")
+        if pattern("placeholders", "parking_hosts").fullmatch(landed.host):
+            return parked
+        if marketplaces.fullmatch(landed.host) and not marketplaces.fullmatch(link.host):
+            # A short link to an offer works; a domain that leads to the offer of itself does not.
+            name = site_of(link.host)
+            if re.search(rf"[/=](?:www\.)?{re.escape(name)}|[?&]d={re.escape(name.split('.')[0])}\b", landed.target):
+                return parked
+    return None
+
+
+def find_placeholder(link: Url, landed: Url, page: Page) -> Placeholder | None:
+    hinted = bool(_any_phrase().found_in(page.glance))
+    if not hinted and not page.is_slight:
+        return None
+    for kind in _kinds():
+        for marker in kind.markup:
+            if marker in page.reply.body and page.outline.is_thin and marker.decode() not in page.outline.text:
+                return Placeholder(kind.finding, True)
+    if not hinted:
+        return None
+    outline, names = page.outline, _names(link, landed)
+    if _offers_itself(outline, names):
+        return Placeholder(_kinds()[0].finding, is_home(landed) or outline.is_thin or not _has_title(outline, names))
+    return next(filter(None, (_of_kind(kind, landed, outline, names) for kind in _kinds())), None)
+
+
+def _of_kind(kind: _Kind, url: Url, outline: Outline, names: Phrases) -> Placeholder | None:
+    text = Words(outline.text)
+    if text.text in kind.whole:
+        return Placeholder(kind.finding, True)
+    headlines = (*outline.headlines, *outline.subheadings) if outline.is_thin else outline.headlines
+    in_headline = any(_is_just(kind.headlines, part, names) for line in headlines for part in parts_of(line))
+    in_text = bool(kind.says.found_in(text))
+    is_default = kind.finding.reason is Reason.DEFAULT_PAGE
+    if is_default and in_text and kind.headlines.found_in(Words(outline.title)):
+        in_headline = True  # Distributions add their own names to the title.
+    has_title = _has_title(outline, names)
+    if not in_headline and not (in_text and outline.length < MAX_NOTICE_WORDS and not has_title):
+        return None
+    if is_home(url):
+        is_short = outline.length < (MAX_DEFAULT_PAGE_WORDS if is_default else 2 * MAX_NOTICE_WORDS)
+        # A real home page may carry an offer or a notice in one heading.
+        return Placeholder(kind.finding, True) if is_short or not has_title else None
+    is_topic = bool(kind.headlines.found_in(words_of(url)))
+    return Placeholder(kind.finding, outline.is_thin and not has_title and not is_topic)
+
+
+def _names(link: Url, landed: Url) -> Phrases:
+    """The site's own name, in the forms that a page may use."""
+    hosts = {link.host, site_of(link.host)} | ({landed.host} if is_home(landed) else set())
+    return Phrases(host for host in hosts if Words(host).each)
+
+
+def _offers_itself(outline: Outline, names: Phrases) -> bool:
+    offers = phrases("placeholders", "offers")
+    lines = [*outline.headlines, *outline.subheadings, outline.text] if outline.is_thin else outline.headlines
+    for words in map(Words, lines):
+        for name in names.found_in(words):
+            if any(name + offer[1:] in words.text for offer in offers.found_in(words)):
+                return True
+    return False
+
+
+def _is_just(listed: Phrases, part: str, names: Phrases) -> bool:
+    words = Words(part)
+    return bool(listed.found_in(words)) and not _without_filler(listed.removed_from(words), names)
+
+
+def _has_title(outline: Outline, names: Phrases) -> bool:
+    """The title says something of its own, beside the notice and the site's address."""
+    rest = Words(outline.title)
+    for listed in (_any_phrase(), names):
+        rest = listed.removed_from(rest)
+    return bool(_without_filler(rest, names))
+
+
+def _without_filler(words: Words, names: Phrases) -> Words:
+    return phrases("placeholders", "filler").removed_from(names.removed_from(words))
