@@ -1,0 +1,79 @@
+"""Finding the link in a line or a cell."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from linkcheck.errors import InputError
+
+_FULL = r"(?:https?|ftp)://(?:[^\s/?#@]*@)?(?:[^\s/?#,;|\"]+)"
+_BARE = r"(?://)?(?:(?:[\w-]{1,63}\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)\.?|localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[\da-f:]+\])"
+_FULL_LINK = re.compile(rf"{_FULL}(?:[/?#]|$)|\{{(?:unescaped)?lpurl\}}", re.IGNORECASE)
+_BARE_LINK = re.compile(rf"(?:{_BARE}(?::\d+)?|[a-z][\w-]*:\d+(?=/))(?:[/?#]|$)", re.IGNORECASE)
+_ANY_SCHEME = re.compile(r"[a-z][\w+.-]{0,30}://|(?:mailto|tel|sms|data|javascript|doi|urn|https?):\S", re.IGNORECASE)
+_FORMULA = re.compile(r'=HYPERLINK\(\s*"((?:[^"]|"")*+)"\s*[,;)]', re.IGNORECASE)
+_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\u200e\u200f\u2060\x1a"
+_QUOTES = {'"': '"', "'": "'", "<": ">", "“": "”", "‘": "’", "„": "“”", "«": "»", "`": "`"}
+NO_LINK = ("", "--")
+
+
+class NoLinks(InputError):
+    """Nothing is wrong with this table but that the links are not in it. Another sheet may have them."""
+
+
+class Labelled(str):
+    """A link that its cell hides behind a label."""
+
+    label = ""
+
+
+def labelled(link: str, label: str) -> Labelled:
+    cell = Labelled(link)
+    cell.label = label
+    return cell
+
+
+def tidy(text: str) -> str:
+    """Without the spaces, quotes or formula around it."""
+    text = text.strip(_PADDING)
+    for _ in range(3):
+        if len(text) < 2 or text[-1] not in _QUOTES.get(text[0], ""):
+            break
+        text = text[1:-1].strip(_PADDING)
+    if text.startswith("=") and (formula := _FORMULA.match(text)):
+        return formula[1].replace('""', '"').strip()
+    return text
+
+
+def links_in(cell: Any) -> list[str]:
+    """One at least, which is empty for an empty cell. Google Ads writes several as a JSON array."""
+    if isinstance(cell, list):
+        return [tidy(each) if isinstance(each, str) else str(each) for each in cell] or [""]
+    if not isinstance(cell, str):
+        return ["" if cell is None else str(cell)]
+    text = tidy(cell)
+    if text.startswith(('["', "[]")):
+        with suppress(ValueError, RecursionError):
+            return links_in(json.loads(text))
+    if "\n" in text and all(map(is_link, lines := list(filter(None, map(tidy, text.split("\n")))))):
+        return lines
+    return [text]
+
+
+def is_full_link(text: str) -> bool:
+    return bool(_FULL_LINK.match(text))
+
+
+def is_link(text: str) -> bool:
+    """It looks like a web link, with or without its scheme."""
+    return bool(_FULL_LINK.match(text) or _BARE_LINK.match(text))
+
+
+def is_meant_as_link(text: str) -> bool:
+    """A list with one such line is a list of links, whatever becomes of them."""
+    return is_link(text) or bool(_ANY_SCHEME.match(text))
+
+
+def holds_link(cell: Any) -> bool:
+    return is_link(links_in(cell)[0])

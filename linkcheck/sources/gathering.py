@@ -1,0 +1,209 @@
+"""Brings lists to this machine: from a pipe, an address or a bucket, unpacked, with the sitemaps that they name."""
+
+import gzip
+import os
+import re
+import shutil
+import stat
+import sys
+import tempfile
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
+from typing import IO
+from urllib.parse import unquote, urlsplit
+
+from linkcheck.errors import InputError, MissingExtra
+from linkcheck.items import Link
+from linkcheck.options import Options
+from linkcheck.sources.formats import Document, read_document, sitemaps_in
+from linkcheck.sources.limits import FETCH_SECONDS, MAX_INDEX_DEPTH, Allowance, most_unpacked
+from linkcheck.urls import mask_password
+
+_SCHEME = re.compile(r"([A-Za-z][\w+.-]+)://")
+_WEB = ("http", "https", "ftp")
+_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
+
+Content = str | IO[bytes]  # A path, or a caller's open file.
+
+
+class _Gone(InputError):
+    """The server says that there is no such list."""
+
+
+def local_path(name: str) -> str | None:
+    """The file on this machine that a list's name stands for, if any."""
+    if _scheme(name) == "file":
+        return unquote(urlsplit(name).path)
+    return None if name == "-" or _scheme(name) else os.path.expanduser(name)
+
+
+class Gathered:
+    """One list, ready to be read any number of times. Its copies last as long as it does."""
+
+    def __init__(self, options: Options, allowance: Allowance) -> None:
+        self.trusted = True  # No part of it came from a stranger or a public address.
+        self._options, self._allowance = options, allowance
+        self._parts: list[tuple[Content, str] | Link] = []
+        self._sitemaps: set[str] = set()
+        self._bytes_left = allowance.bytes
+
+    def __iter__(self) -> Iterator[Link]:
+        for part in self._parts:
+            if isinstance(part, Link):
+                yield part
+            else:
+                with self._opened(*part) as document:
+                    yield from read_document(document, self._options)
+
+    def add_named(self, name: str) -> None:
+        """Only for a name that the user gave."""
+        source = "stdin" if name == "-" else mask_password(name)
+        trusted = True
+        with _reading(source):
+            if name == "-":
+                path = self._copy(sys.stdin.buffer, source)
+            elif _scheme(name) in _WEB:
+                self._sitemaps.add(name)
+                path, trusted = self._fetch(name, source, trusted=True)
+            elif (local := local_path(name)) is None:
+                path = self._from_bucket(name, source)
+            else:
+                with open(local, "rb") as file:
+                    path = local if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else self._copy(file, source)
+        self.add(path, source, trusted=trusted)
+
+    def add(self, content: Content, source: str, *, trusted: bool, depth: int = 0) -> None:
+        self.trusted &= trusted
+        for _ in range(2):  # Some servers pack a packed sitemap again.
+            with self._opened(content, source) as document:
+                if document.file.read(2) == b"\x1f\x8b":
+                    content = self._unpack(document.file, source)
+        with self._opened(content, source) as document:
+            sitemaps = sitemaps_in(document, self._options)
+            if sitemaps is None:
+                self._parts.append((content, source))
+                return
+            if depth >= MAX_INDEX_DEPTH:
+                raise InputError(f"{source} is a sitemap index inside {MAX_INDEX_DEPTH} others, which is too deep")
+            for sitemap in sitemaps:
+                self._add_sitemap(sitemap, trusted, depth + 1)
+
+    def _add_sitemap(self, entry: Link, trusted: bool, depth: int) -> None:
+        address, source = entry.input, mask_password(entry.input)
+        if not address or address in self._sitemaps:
+            return
+        self._sitemaps.add(address)
+        if len(self._sitemaps) > self._allowance.sitemaps:
+            raise InputError(f"{entry.source} leads to more than {self._allowance.sitemaps:,} sitemaps")
+        if _scheme(address) not in ("http", "https"):
+            raise InputError(f"{entry.source}, line {entry.line}: a sitemap must be at an http:// or https:// address")
+        try:
+            path, is_private = self._fetch(address, source, trusted=trusted)
+        except _Gone:
+            self._parts.append(entry)  # A broken link like any other, and no reason to leave the rest unchecked.
+        else:
+            self.add(path, source, trusted=trusted and is_private, depth=depth)
+
+    def _fetch(self, address: str, source: str, *, trusted: bool) -> tuple[str, bool]:
+        """The copy, and whether it came from a private address."""
+        from linkcheck.net.addresses import AddressRules
+        from linkcheck.net.client import request
+        from linkcheck.verdicts.evidence import FetchError
+
+        options, path = self._options, self._new_path()
+        rules = AddressRules.of(options, trusted=trusted)
+        try:
+            with _reading(source):
+                reply = request(
+                    address,
+                    rules,
+                    timeout=max(FETCH_SECONDS, options.timeout),
+                    silence=options.timeout,
+                    limit=self._bytes_left + 1,
+                    user_agent=options.user_agent,
+                    spool=path,
+                )
+        except FetchError as error:
+            raise InputError(f"cannot fetch {source}: {error}") from None
+        if reply.status != 200:
+            kind = _Gone if reply.status in (404, 410) else InputError
+            raise kind(f"cannot fetch {source}: the server answered {reply.status}")
+        self._spend(os.path.getsize(path), source)
+        if not reply.complete or reply.fault:
+            raise InputError(f"cannot fetch {source}: it was cut short")
+        return path, reply.address is not None and not rules.is_public(reply.address)  # A proxy hides the address.
+
+    def _from_bucket(self, name: str, source: str) -> str:
+        scheme = _scheme(name)
+        try:
+            import fsspec
+
+            filesystem, path = fsspec.url_to_fs(name)
+            with filesystem.open(path, "rb") as file:
+                return self._copy(file, source)
+        except ImportError as error:
+            if scheme in _EXTRAS or error.name == "fsspec":
+                raise MissingExtra(_EXTRAS.get(scheme, "archive"), f"a list at {scheme}://") from None
+            raise InputError(f"cannot read {source}: {error}") from None
+        except InputError:
+            raise
+        except Exception as error:  # Each kind of bucket has errors of its own.
+            why = "there is no such object" if isinstance(error, FileNotFoundError) else mask_password(str(error))
+            raise InputError(f"cannot read {source}: {why}") from error
+
+    def _unpack(self, file: IO[bytes], source: str) -> str:
+        limit = most_unpacked(file.seek(0, os.SEEK_END))
+        file.seek(0)
+        try:
+            with gzip.GzipFile(fileobj=file, mode="rb") as unpacked:
+                return self._copy(unpacked, source, limit)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{source} is a damaged gzip file, or was cut short ({error})") from None
+
+    def _copy(self, file: IO[bytes] | gzip.GzipFile, source: str, most_unpacked: int | None = None) -> str:
+        with open(self._new_path(), "wb") as copy:
+            while block := file.read(1 << 20):
+                self._spend(copy.write(block), source)
+                if most_unpacked and copy.tell() > most_unpacked:
+                    raise InputError(
+                        f"{source} unpacks to more than {most_unpacked:,} bytes, the limit for a file of its size"
+                    )
+        return copy.name
+
+    def _spend(self, size: int, source: str) -> None:
+        self._bytes_left -= size
+        if self._bytes_left < 0:
+            raise InputError(f"{source} takes the list past its limit of {self._allowance.bytes:,} bytes")
+
+    @contextmanager
+    def _opened(self, content: Content, source: str) -> Iterator[Document]:
+        with _reading(source), open(content, "rb") if isinstance(content, str) else nullcontext(content) as file:
+            file.seek(0)
+            yield Document(file, source, self._allowance)
+
+    def _new_path(self) -> str:
+        handle, path = tempfile.mkstemp(dir=self._folder)
+        os.close(handle)
+        return path
+
+    @cached_property
+    def _folder(self) -> str:
+        folder = tempfile.mkdtemp(prefix="linkcheck-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return folder
+
+
+def _scheme(name: str) -> str:
+    found = _SCHEME.match(name)
+    return found[1].lower() if found else ""
+
+
+@contextmanager
+def _reading(source: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror or error}") from error
