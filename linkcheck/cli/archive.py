@@ -38,7 +38,7 @@ LEASE_SECONDS = 120
     help=f"Seconds after which others take over the list of a worker that has died.  [default: {LEASE_SECONDS}]",
 )
 @output_flag
-@option_flags(without=("warc", "max_age"))
+@option_flags(without=("warc", "max_age", "recheck"))
 def command(
     lists: tuple[str, ...],
     outputs: tuple[str, ...],
