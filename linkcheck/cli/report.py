@@ -32,7 +32,7 @@ def command(which: str | None, outputs: tuple[str, ...], **flags: Any) -> Exit:
     from linkcheck.runs import existing_store, find_run
 
     options = Options.build(given(flags))
-    if not outputs and (options.only or options.group_by or options.history):
+    if not outputs and given(flags).keys() - {"db"}:
         raise OptionError("--only, --group-by and --history shape an output; name one with -o, such as -o -:csv")
     with existing_store(options.db) as store:
         if which is None and not outputs:

@@ -75,15 +75,20 @@ def remember(store: Store, ids: Sequence[int]) -> None:
     store.execute(_REMEMBER, (orjson.dumps(ids).decode(),))
 
 
-def forget_unchecked(store: Store, since: str, *, dry_run: bool = False) -> int:
+def forget_unchecked(store: Store, since: str, *, clients_only: bool = False, dry_run: bool = False) -> int:
     """Drop the history of links that were last checked before `since`, in short steps. Returns how many."""
-    [(count,)] = store.execute("SELECT count(*) FROM latest WHERE checked_at < ?", (since,))
+    stale = "checked_at < ?" + " AND +scope IN (SELECT id FROM scopes WHERE app IS NOT NULL)" * clients_only
+    [(count,)] = store.execute(f"SELECT count(*) FROM latest WHERE {stale}", (since,))
     after = (0, "")
-    while not dry_run and (
-        gone := store.execute(
-            "DELETE FROM latest WHERE (scope, target) IN (SELECT scope, target FROM latest"
-            " WHERE (scope, target) >= (?, ?) AND checked_at < ? ORDER BY 1, 2 LIMIT ?) RETURNING scope, target",
-            (*after, since, FORGOTTEN_PER_STATEMENT),
+    while (
+        count
+        and not dry_run
+        and (
+            gone := store.execute(
+                "DELETE FROM latest WHERE (scope, target) IN (SELECT scope, target FROM latest"
+                f" WHERE (scope, target) >= (?, ?) AND {stale} ORDER BY 1, 2 LIMIT ?) RETURNING scope, target",
+                (*after, since, FORGOTTEN_PER_STATEMENT),
+            )
         )
     ):
         after = max(gone)

@@ -185,8 +185,9 @@ def _row(run_id: int, link: Link) -> tuple[Any, ...]:
     shown = mask_password(given)
     stored_extra = None
     if extra:
-        masked = {name: _mask_links(value) for name, value in extra.items()}
-        stored_extra = orjson.dumps(masked, default=str).decode()
+        stored_extra = orjson.dumps(extra, default=str).decode()
+        if "@" in stored_extra:
+            stored_extra = orjson.dumps(_mask_links(extra), default=str).decode()
     submitted = None if shown == given else given
     return run_id, mask_password(source), line, shown, submitted, target, rough_host(target), stored_extra
 

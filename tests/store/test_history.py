@@ -4,8 +4,10 @@ import random
 
 import pytest
 
+from linkcheck.items import timestamp
 from linkcheck.options import Options
 from linkcheck.store.database import Store
+from linkcheck.store.history import forget_unchecked
 from linkcheck.store.results import read_results, record
 from linkcheck.store.reuse import reuse_results
 from tests.support.doors import json_lines
@@ -94,8 +96,18 @@ def test_only_a_latest_ok_within_the_age_is_reused(store):
     assert [result.line for result in read_results(store, run.id)] == [2, 6]
 
 
-def test_the_history_view_masks_passwords(store):
-    stored_run(store, [("https://me:secret@a.invalid/", "ok")])
+def test_clients_history_can_be_forgotten_alone(store):
+    for app in (None, "shop"):
+        stored_run(store, [(A, "ok")], hours_ago=2, app=app)
+    assert forget_unchecked(store, timestamp(), clients_only=True) == 1
+    assert store.execute("SELECT app FROM history") == [(None,)]
+
+
+def test_the_views_mask_passwords(store):
+    link = "https://me:secret@a.invalid/"
+    start_run(store, [(A, "ok", {"extra": {"mirrors": [{"url": link}]}})])[0].release()
+    assert store.execute("SELECT extra FROM links") == [('{"mirrors":[{"url":"https://me:***@a.invalid/"}]}',)]
+    stored_run(store, [(link, "ok")])
     assert store.execute("SELECT link FROM history") == [("https://me:***@a.invalid/",)]
 
 
