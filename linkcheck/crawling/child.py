@@ -12,13 +12,23 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
-from linkcheck.crawling import CHECK_SPIDER
+from linkcheck.crawling import CHECK_SPIDER, route
 from linkcheck.errors import LinkcheckError
 from linkcheck.store.runs import Run
 
 MAX_IDLE_CHILDREN = 2
+
+
+class ChildEnded(LinkcheckError):
+    """The child was killed, or crashed."""
+
+
+class Stop(Protocol):
+    """A `threading.Event`, for one."""
+
+    def is_set(self) -> bool: ...
 
 
 class Child:
@@ -62,7 +72,7 @@ class Child:
             except (EOFError, pickle.UnpicklingError):
                 self._process.wait()
                 self._process.stdin.raw.close()  # type: ignore[attr-defined]
-                self._messages.put((LinkcheckError("the process that checks the links ended early"),))
+                self._messages.put((ChildEnded("the process that checks the links ended early"),))
 
 
 _idle: list[Child] = []
@@ -74,7 +84,7 @@ def crawl_in_child(
     *,
     spider: str = CHECK_SPIDER,
     settings: Mapping[str, Any] | None = None,
-    stop: threading.Event | None = None,
+    stop: Stop | None = None,
 ) -> Iterator[list[int]]:
     """Yields the ids of results as they are stored. Raises the crawl's first problem; closing it stops the crawl."""
     child, problems = _take_child(), None
@@ -82,7 +92,7 @@ def crawl_in_child(
     if stop:
         watcher.start()
     try:
-        for message in child.crawl((replace(run, lock=None), spider, dict(settings or {}))):
+        for message in child.crawl((replace(run, lock=None), *route(run, spider, settings or {}))):
             if isinstance(message, list):
                 yield message
             else:
@@ -99,7 +109,7 @@ def crawl_in_child(
         raise problems[0]
 
 
-def _stop_when_told(child: Child, stop: threading.Event, done: threading.Event) -> None:
+def _stop_when_told(child: Child, stop: Stop, done: threading.Event) -> None:
     while not done.wait(0.1):
         if stop.is_set():
             child.stop()

@@ -1,14 +1,14 @@
 """A crawl in this process. Twisted's reactor runs only once in a process's life."""
 
 import gc
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
-from linkcheck.crawling import CHECK_SPIDER
+from linkcheck.crawling import CHECK_SPIDER, route
 from linkcheck.errors import LinkcheckError
 from linkcheck.items import Result
 from linkcheck.signals import results_stored
@@ -31,7 +31,20 @@ def crawl(
     on_stored: Callable[[list[Result]], None] | None = None,
 ) -> list[LinkcheckError]:
     """Check the run's pending links, and return what went wrong other than links."""
-    process = new_process({**(settings or {}), **dict(entry.split("=", 1) for entry in run.options.set)})
+    spider, settings = route(run, spider, settings or {})
+    return run_spider(spider, settings, run.options.set, on_stored, _run=run)
+
+
+def run_spider(
+    spider: str,
+    settings: Mapping[str, Any],
+    users_settings: Iterable[str],
+    on_stored: Callable[[list[Result]], None] | None = None,
+    /,
+    **arguments: Any,
+) -> list[LinkcheckError]:
+    """`users_settings` are NAME=VALUE, and `arguments` are for the spider."""
+    process = new_process({**settings, **dict(entry.split("=", 1) for entry in users_settings)})
     crawler = process.create_crawler(load_object(spider))
 
     def stored(results: list[Result]) -> None:
@@ -39,7 +52,7 @@ def crawl(
             on_stored(results)
 
     crawler.signals.connect(stored, results_stored)
-    task = process.crawl(crawler, _run=run)
+    task = process.crawl(crawler, **arguments)
     gc.freeze()
     process.start()
     return problems_of(crawler, task.exception() if task.done() and not task.cancelled() else None)
