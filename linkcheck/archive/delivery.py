@@ -20,12 +20,12 @@ from linkcheck.errors import InputError, LinkcheckError
 from linkcheck.items import timestamp
 from linkcheck.options import Options
 from linkcheck.sources import read_list
+from linkcheck.sources.limits import STRANGER
 from linkcheck.store.database import Store
 from linkcheck.store.results import read_results
 from linkcheck.store.runs import Run, claim_same_run, create_run, delete_run, get_run
 
 LIST_ENDINGS = (".txt", ".txt.gz")
-MAX_LIST_BYTES = 10**9
 MAX_FOLDER_BYTES = 512  # Leaves room for any usual name in a bucket's key.
 _BYTES_PER_ROW = 1000  # A guess, on the high side.
 
@@ -62,8 +62,8 @@ def _check(entry: Entry, folder: str) -> None:
         raise InputError("its folder is named like an object, and could take one's place; rename it")
     if len(folder.encode()) > MAX_FOLDER_BYTES or max(map(len, folder.encode().split(b"/"))) > MAX_FILE_NAME:
         raise InputError("the name of its folder is too long; rename it")
-    if entry.size > MAX_LIST_BYTES:
-        raise InputError(f"it is larger than {MAX_LIST_BYTES // 10**9} GB; split it")
+    if entry.size > STRANGER.bytes:
+        raise InputError(f"it is larger than {STRANGER.bytes // 10**6} MB; split it")
 
 
 def _load(store: Store, inbox: Place, entry: Entry, options: Options, place: Place) -> Run:
