@@ -29,6 +29,7 @@ class Check:
     is_probe: bool = False  # Made to learn about another link. It starts no probes of its own.
     follow_redirects: bool = True
     suggest_variants: bool = True
+    rank: Callable[[Check, Any], int] | None = None  # Another order for the outcomes of its forms; 0 is "works".
     render: bool = False  # Of a probe: its page goes to the browser. A link's does as its options say.
     fetch_options: dict[str, Any] | None = None  # Fields of Fetch to override.
     run_options: Options | None = None  # `options` before the rules for the link, if there are any rules.

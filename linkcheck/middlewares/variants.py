@@ -136,6 +136,8 @@ async def _first_working(forms: list[Check], tries: list["asyncio.Task[Outcome]"
 
 def _rank(check: Check, outcome: Outcome) -> int:
     """0 works. Any answer beats none, and doubt beats a failure, since a false `broken` is the worst error."""
+    if check.rank:
+        return check.rank(check, outcome)
     if isinstance(outcome, Response):
         verdict = (check.finding or find_wall(page_of(outcome)) or judge_status(outcome.status)).reason.verdict
         return {Verdict.OK: 0, Verdict.BROKEN: 2}.get(verdict, 1)

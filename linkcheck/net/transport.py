@@ -59,7 +59,7 @@ class Transport:
             except FetchError as error:
                 reply = await self._transfer(await self._mended(fetch, route, error), route, timeout)
         except FetchError as error:
-            error.local, error.addresses = route.private, route.addresses
+            error.local, error.addresses, error.seconds = route.private, route.addresses, time.monotonic() - began
             raise
         reply.seconds, reply.local = time.monotonic() - began, route.private
         return reply

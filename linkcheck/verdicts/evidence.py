@@ -74,6 +74,7 @@ class FetchError(Exception):
         self.connected = connected  # The connection was made, TLS included.
         self.fetched = fetched  # False when the finding is taken over from other links of the host.
         self.reached = connected  # Something took the connection, whatever became of TLS.
+        self.seconds = 0.0
         self.local = False  # The host has a private address.
         self.addresses: tuple[str, ...] = ()  # Those that were tried, where known.
 

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import OtherScheme, Url, parse_url
+from linkcheck.verdicts.evidence import Reply
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.status import REDIRECT_KINDS
 from linkcheck.verdicts.walls import find_wall
@@ -26,16 +27,21 @@ def find_redirect(url: Url, page: Page) -> Redirect | None:
     reply = page.reply
     if reply.script_redirect:
         return Redirect("script", resolve_target(url, reply.script_redirect))
-    if reply.status in REDIRECT_KINDS and (location := reply.headers.get("location")):
-        # Browsers pass a header's raw bytes on as they came, whatever their encoding.
-        escaped = re.sub("[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location)
-        return Redirect(REDIRECT_KINDS[reply.status], resolve_target(url, escaped))
+    if reply.status in REDIRECT_KINDS and (target := location_of(url, reply)):
+        return Redirect(REDIRECT_KINDS[reply.status], target)
     if 200 <= reply.status < 300 and page.refresh and not find_wall(page):
         to = resolve_target(url, page.refresh)
         # A page that reloads itself, opens an app or names no usable address is still there to be read.
         if isinstance(to, Url) and (to.wire != url.wire):
             return Redirect("meta_refresh", to)
     return None
+
+
+def location_of(url: Url, reply: Reply) -> Url | Finding | None:
+    if not (location := reply.headers.get("location")):
+        return None
+    # Browsers pass a header's raw bytes on as they came, whatever their encoding.
+    return resolve_target(url, re.sub("[\x80-\xff]+", lambda raw: quote(raw[0], encoding="latin-1"), location))
 
 
 def resolve_target(url: Url, location: str) -> Url | Finding:

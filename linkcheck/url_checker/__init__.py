@@ -1,0 +1,3 @@
+"""fast-url-access-checker's command, as a preset over the engine."""
+
+SPIDER = "linkcheck.url_checker.spider.UrlCheckerSpider"
