@@ -18,6 +18,9 @@ PAGES: dict[str, tuple[int, str, dict[str, str]]] = {
     "/": (200, "<title>The corner shop</title><h1>Welcome</h1><p>Tea, coffee and biscuits.", {}),
     "/tea": (200, "<title>Tea</title><h1>Green tea</h1><p>In stock.", {}),
     "/coffee": (200, "<title>Coffee</title><h1>Dark roast</h1><p>Sorry, <b>out of</b> stock.", {}),
+    "/recipes/scones": (200, "<title>Page not found</title><h1>Page not found</h1>", {}),
+    "/prices.csv": (200, "<!doctype html><title>Prices</title><h1>Prices</h1>", {}),
+    "/offers": (503, "<title>Just a moment...</title>", {"cf-mitigated": "challenge"}),
     "/old-tea": (301, "", {"Location": "/tea"}),
     "/round": (302, "", {"Location": "/round"}),
     "/orders": (403, "<h1>Staff only</h1>", {}),
@@ -27,7 +30,8 @@ PAGES: dict[str, tuple[int, str, dict[str, str]]] = {
 
 class _Shop(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
-        status, page, headers = PAGES.get(self.path, (404, "<h1>Not found</h1>", {}))
+        path = "/recipes/scones" if self.path.startswith("/recipes/") else self.path
+        status, page, headers = PAGES.get(path, (404, "<h1>Not found</h1>", {}))
         self.send_response(status)
         for name, value in {"Content-Type": "text/html", "Content-Length": str(len(page)), **headers}.items():
             self.send_header(name, value)
@@ -51,7 +55,7 @@ def command(outputs: tuple[str, ...]) -> Exit:
         shut.bind(("127.0.0.1", 0))  # It never listens, so it refuses.
         site = f"http://127.0.0.1:{shop.server_port}"
         links = [
-            *(site + path for path in (*PAGES, "/biscuits")),
+            *(site + path for path in (*PAGES, "/biscuits", "/tea).")),
             f"http://127.0.0.1:{shut.getsockname()[1]}/",
             "https://closed-down.invalid/",
             "see the price list",

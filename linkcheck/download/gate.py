@@ -55,6 +55,7 @@ class Gate:
         self.turns = 0
         self.waiting = 0
         self.wake: Callable[[], None] = lambda: None  # Asks the engine to call `next`.
+        self.lag: Callable[[], float] = lambda: 0.0  # How far behind the processes that download are.
         self.closed = False
         self.paused = False  # Our own network is down.
         self._passes = 0  # Turns that may be given in spite of that.

@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from linkcheck.download.check import Check, check_of
+from linkcheck.download.gate import Gate
 from linkcheck.download.response import CurlResponse
 from linkcheck.download.shared import shared
 from linkcheck.net.addresses import AddressRules
@@ -16,7 +17,8 @@ from linkcheck.net.client import MAX_REPLY_BYTES, header_line
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.limits import fit_to_open_files
 from linkcheck.net.resolver import THREADS
-from linkcheck.net.transport import CONNECTIONS, Transport
+from linkcheck.net.spread import SpreadTransport
+from linkcheck.net.transport import CONNECTIONS
 from linkcheck.options import Options
 from linkcheck.options.declare import with_secret
 from linkcheck.signals import crawl_stopping
@@ -31,7 +33,9 @@ class CurlHandler:
         self._stats = crawler.stats
         defaults = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
         self._headers = tuple(header_line(name, value) for name, value in defaults.items())
-        self.transport = Transport(fit_to_open_files(CONNECTIONS), fit_to_open_files(THREADS))
+        workers = crawler.settings.getint("LINKCHECK_WORKERS")
+        self.transport = SpreadTransport(fit_to_open_files(CONNECTIONS), fit_to_open_files(THREADS), workers)
+        Gate.of(crawler).lag = self.transport.lag
         crawler.signals.connect(self.transport.abort, crawl_stopping)
 
     @classmethod
@@ -80,7 +84,7 @@ class CurlHandler:
             proxy=options.proxy_address,
             verify=not options.insecure,
         )
-        if check.render_mode == "on":
+        if check.render_mode == "on" or (check.options.anchors and check.url.fragment):
             fetch.page_limit = MAX_TEXT_BYTES
         if options.header and check.at_home:
             fetch.headers = _overlaid(fetch.headers, options.header_lines)

@@ -1,8 +1,10 @@
-"""Staying within the system's limit on open files."""
+"""Staying within the machine's open files and cores."""
 
+import os
 import sys
 from contextlib import suppress
 
+MAX_WORKERS = 4  # About as many as one scheduler can keep busy.
 RESERVED_FILES = 64  # The store, outputs, the resolver and Python's own.
 # A request may try two addresses at once, and leave an idle connection in each of two pools.
 FILES_PER_REQUEST = 4
@@ -23,3 +25,8 @@ def fit_to_open_files(requests: int) -> int:
         resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
         soft = raised
     return max(1, (soft - RESERVED_FILES) // FILES_PER_REQUEST)
+
+
+def spare_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return 0 if sys.platform == "win32" else min(cores - 1, MAX_WORKERS)

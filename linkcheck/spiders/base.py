@@ -171,7 +171,7 @@ class DrainSpider(Spider):
         self._widening = False
         if Gate.of(self.crawler).closed:
             return
-        if monotonic() - due > TOLERABLE_LAG:
+        if max(monotonic() - due, Gate.of(self.crawler).lag()) > TOLERABLE_LAG:
             self._make_room()
             return
         try:
