@@ -17,6 +17,7 @@ from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.places import above_records, falls_back, same_site
 from linkcheck.verdicts.reading import Doubt, read_page
 from linkcheck.verdicts.status import judge_status
+from linkcheck.verdicts.text import with_text_rules
 
 
 class Judge:
@@ -32,14 +33,17 @@ class Judge:
         if isinstance(outcome, FetchError):
             result = Result.of(outcome.finding, final_url=check.url.shown if check.hops else None, **facts)
         else:
-            finding = check.finding or read_page(check.link, check.url, outcome, redirected=bool(check.hops))
-            if isinstance(finding, Doubt):
-                confirmed = await self._confirm(check, outcome, finding) if may_probe else None
-                finding = confirmed or finding.unconfirmed or judge_status(outcome.reply.status)
-            result = _result_of(check, outcome, finding, facts)
+            result = _result_of(check, outcome, check.finding or await self._read(check, outcome, may_probe), facts)
         if result.verdict is Verdict.BROKEN and may_probe and not result.suggestion:
             result.suggestion = await self._suggester.suggest(check, outcome)
         return result
+
+    async def _read(self, check: Check, page: Page, may_probe: bool) -> Finding:
+        found = read_page(check.link, check.url, page, redirected=bool(check.hops))
+        if isinstance(found, Doubt):
+            confirmed = await self._confirm(check, page, found) if may_probe else None
+            found = confirmed or found.unconfirmed or judge_status(page.reply.status)
+        return found if found.reason is Reason.OK else with_text_rules(found, page, check.options)
 
     async def _confirm(self, check: Check, page: Page, doubt: Doubt) -> Finding | None:
         """Whether a made-up link goes the same way."""
@@ -54,7 +58,7 @@ class Judge:
         else:
             asked = check.url
         # Beside /questions/17/title any name may get the same page, which proves nothing against an article.
-        beside = asked if doubt.unconfirmed else above_records(asked)
+        beside = asked if doubt.unconfirmed and page.outline.is_thin else above_records(asked)
         sibling = await self._siblings.of(check, beside, rendered=rendered)
         return doubt.confirmed if sibling and Likeness.of(asked, check.url, page).shows_the_same_as(sibling) else None
 

@@ -11,7 +11,7 @@ from linkcheck.verdicts.phrases import Words, pattern
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
-_DATE_OR_VERSION = re.compile(r"(?:19|20)\d\d|[01]\d|v?\d{1,2}(?:\.\d+)+|v\d")
+_DATE_OR_VERSION = re.compile(r"(?:19|20)\d\d|0[1-9]|v?\d{1,2}(?:\.\d+)+|v\d")
 
 
 def segments(url: Url) -> list[str]:
@@ -55,7 +55,7 @@ def _names_a_record(step: str) -> bool:
 def above_records(url: Url) -> Url:
     """The link, cut off after the first step that may name a record."""
     steps = url.path.split("/")
-    first = next((at for at, step in enumerate(steps) if any(map(str.isdigit, step))), len(steps))
+    first = next((at for at, step in enumerate(steps) if _names_a_record(step)), len(steps))
     return url.at("/".join(steps[: first + 1]))
 
 

@@ -24,6 +24,16 @@ def judge_text(page: Page, options: Options) -> Finding | None:
     return None
 
 
+def with_text_rules(found: Finding, page: Page, options: Options) -> Finding:
+    """The user's own rule outranks our reading of a page with a good status, but says nothing of a shield's page."""
+    if not 200 <= page.reply.status < 300 or found.reason is Reason.BOT_CHALLENGE:
+        return found
+    ruled = judge_text(page, options)
+    if ruled is None or ruled.reason is Reason.TEXT_UNCHECKED:
+        return found
+    return ruled if ruled.reason is Reason.FAILURE_TEXT or found.reason is Reason.SAYS_NOT_FOUND else found
+
+
 def _failure(page: Page, options: Options) -> str | None:
     for text in options.failure_text:
         if fold(text) in page.visible_text:

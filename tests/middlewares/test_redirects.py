@@ -68,8 +68,8 @@ def test_cookies_live_for_one_chain(web, check):
 
 
 def test_credentials_and_cookies_stay_on_their_origin(web, check):
-    other = web.site()
-    site = web.site({"/a": redirect("/b", headers={"Set-Cookie": "k=1"}), "/b": redirect(other.url("/"))})
+    other = web.site({"/end": page()})
+    site = web.site({"/a": redirect("/b", headers={"Set-Cookie": "k=1"}), "/b": redirect(other.url("/end"))})
     [result] = check(site.url("/a").replace("//", "//ann:p%40ss@"))
     basic = "Basic " + base64.b64encode(b"ann:p@ss").decode()
     assert [seen.headers.get("authorization") for seen in site.requests] == [basic, basic]
