@@ -1,6 +1,7 @@
 """What the operator chose, which both processes get, and what is left to each client."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 from linkcheck.errors import OptionError
 from linkcheck.options import Options
@@ -12,7 +13,7 @@ CLIENT_OPTIONS = frozenset(
     {"failure_text", "failure_markup", "require_text", "user_agent", "timeout", "retries", "robots"}
     | {"callback", "callback_secret"}
 )
-READING_OPTIONS = frozenset({"column"})  # Spent once the list is loaded.
+READING_OPTIONS = frozenset({"column", "sheet", "encoding"})  # Spent once the list is loaded.
 _CREDENTIALS = ("auth", "header")
 # The other options describe one list or one command, and mean nothing for a whole service.
 OPERATOR_OPTIONS = frozenset(field.name for group in (FetchOptions, JudgeOptions) for field in fields(group)) - {
@@ -27,6 +28,11 @@ class ServiceConfig:
     apps: str | None = None  # The folder of the applications' files for watches.
     parallel_tasks: int = 10
     keep_days: int = 30
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """For Scrapy."""
+        return {"LINKCHECK_APPS": self.apps, **dict(entry.split("=", 1) for entry in self.options.set)}
 
 
 def operator_options(given: Options) -> Options:

@@ -18,7 +18,7 @@ def main() -> None:
     parent = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A component that prints must not write into the conversation.
     config: ServiceConfig = pickle.load(sys.stdin.buffer)
-    process = new_process({"LINKCHECK_APPS": config.apps, **dict(entry.split("=", 1) for entry in config.options.set)})
+    process = new_process(config.settings)
     process.settings["DOWNLOADER_MIDDLEWARES_BASE"]["linkcheck.service.spider.CancelledRuns"] = 10
     process.settings["EXTENSIONS_BASE"]["linkcheck.watch.extension.WatchExtension"] = 0
     loop = asyncio.get_event_loop()

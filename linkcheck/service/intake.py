@@ -1,6 +1,7 @@
 """From what a client sent to a run that the crawl will check. All of it blocks, so it belongs on a thread."""
 
 import io
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -23,6 +24,8 @@ from linkcheck.urls import parse_url
 
 MAX_RUNNING = 1000  # Of one application's runs and batches.
 
+_READING_FLAG = re.compile(f"--({'|'.join(READING_OPTIONS)})")
+
 
 def client_options(service: Service, chosen: CheckOptions) -> Options:
     """The operator's options, with the few that a client may set. Text rules add to the operator's."""
@@ -42,10 +45,16 @@ def client_options(service: Service, chosen: CheckOptions) -> Options:
 
 def form_links(text: str, file: UploadFile | None, options: Options) -> Iterator[Link]:
     """The links that were pasted, then those of the file."""
-    if text.strip():
-        yield from read_list(io.BytesIO(text.encode(errors="replace")), "pasted links", options, trusted=False)
-    if file and (file.filename or file.size):
-        yield from read_list(file.file, (file.filename or "upload")[-200:], options, trusted=False)
+    upload = file if file and (file.filename or file.size) else None
+    try:
+        if text.strip():
+            # Cells that were copied from a spreadsheet have columns too, but with a file the choice is for the file.
+            for_text = replace(options, encoding=None, sheet=(), column=() if upload else options.column)
+            yield from read_list(io.BytesIO(text.encode(errors="replace")), "pasted links", for_text, trusted=False)
+        if upload:
+            yield from read_list(upload.file, (upload.filename or "upload")[-200:], options, trusted=False)
+    except InputError as error:
+        raise InputError(_READING_FLAG.sub(r'the field "\1"', str(error))) from error
 
 
 def submit(

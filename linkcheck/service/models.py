@@ -42,7 +42,9 @@ class LinkList(RunOptions):
 
 
 class FileOptions(RunOptions):
-    column: Text | None = Field(default=None, description="The column with the links, if it is not found by itself.")
+    column: Texts = Field(default=[], description="The columns with the links, if they are not found by themselves.")
+    sheet: Texts = Field(default=[], description="Read only these sheets of a workbook.")
+    encoding: Text | None = Field(default=None, description="The file's, if it is not Unicode or Western European.")
 
 
 class Upload(FileOptions):

@@ -6,7 +6,6 @@ from fastapi import Form, HTTPException, Query, Request, Response, UploadFile
 from pydantic import ValidationError
 
 from linkcheck.errors import InputError, OptionError
-from linkcheck.reports.html import content_security_policy
 from linkcheck.service import intake, lookup
 from linkcheck.service.browser import page_router, render, see_other
 from linkcheck.service.context import Application, TheService, TheStore
@@ -39,15 +38,17 @@ def submit(
     links: Field = "",
     failure_text: Field = "",
     column: Field = "",
+    encoding: Field = "",
     file: UploadFile | None = None,
 ) -> Response:
-    texts = [text for line in failure_text.splitlines() if (text := line.strip())]
     try:
-        options = intake.client_options(service, FileOptions(failure_text=texts, column=column.strip()))
+        chosen = FileOptions(failure_text=_lines(failure_text), column=_lines(column), encoding=encoding.strip())
+        options = intake.client_options(service, chosen)
         run = intake.submit(service, store, app, options, intake.form_links(links, file, options))
     except (InputError, OptionError, ValidationError, HTTPException) as error:
         problem = describe_invalid(error.errors()[0]) if isinstance(error, ValidationError) else error
-        typed = {"links": links, "failure_text": failure_text, "column": column}
+        typed = {"links": links, "failure_text": failure_text, "column": column, "encoding": encoding}
+        typed["file"] = (file and file.filename) or ""  # A page cannot fill in a file field.
         return _home(request, store, app, problem=getattr(problem, "detail", problem), typed=typed)
     return see_other(f"/runs/{run.id}")
 
@@ -59,6 +60,8 @@ def show_run(request: Request, run: OwnRun, service: TheService) -> Response:
 
 @router.get("/runs/{run}/report")
 def show_report(run: OwnRun, store: TheStore) -> Response:
+    from linkcheck.reports.html import content_security_policy  # It brings in Scrapy, which would slow the start.
+
     response = lookup.download(store, run, "html", [])
     del response.headers["Content-Disposition"]
     response.headers["Content-Security-Policy"] = f"{content_security_policy()}; frame-ancestors 'self'"
@@ -80,6 +83,10 @@ def cancel(run: OwnRun, service: TheService, store: TheStore) -> Response:
 def delete(run: OwnRun, service: TheService, store: TheStore) -> Response:
     lookup.delete(service, store, run)
     return see_other("/")
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def _home(

@@ -23,6 +23,8 @@ SHUTDOWN_SECONDS = 5
 def serve(config: ServiceConfig, host: str, port: int) -> None:
     """Until a signal stops it."""
     logging.basicConfig(format="linkcheck: %(message)s")
+    if config.options.may_render:
+        _require_chromium(config)
     app = create_app(config)
     with Store(config.options.db) as store:
         lock = store.try_lock("service")
@@ -48,6 +50,14 @@ def serve(config: ServiceConfig, host: str, port: int) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)  # uvicorn raises it again once it has stopped, which must not kill.
     server.run([listener])
+
+
+def _require_chromium(config: ServiceConfig) -> None:
+    from scrapy.settings import BaseSettings
+
+    from linkcheck.download.chromium import find_chromium
+
+    find_chromium(BaseSettings(config.settings))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -77,14 +77,17 @@ def test_failure_texts_are_exact_and_searched_in_the_source_line_by_line(batches
         "/other-case": "<p>out of stock</p>",
         "/broken-line": "<p>Out of\nstock</p>",
         "/earliest-line": "<p>Out of stock</p>\n<p>sold-out</p>",
+        "/says-so": "<h1>Page not found</h1>",
         "/same-line": "<p>Out of stock, sold-out</p>",
     }
     site = web.site({path: page("Lamp", body) for path, body in bodies.items()} | {"/404": reply(404, "sold-out")})
-    done = batches.check([site.url(path) for path in site.routes], failureMatchTexts=["", "sold-out", "Out of stock"])
+    texts = ["", "sold-out", "Out of stock", "Page not found"]
+    done = batches.check([site.url(path) for path in site.routes], failureMatchTexts=texts)
     assert {item["url"]: (item["message"], item["httpStatusCode"]) for item in done["errors"]} == {
         site.url("/markup"): ("Content contains 'sold-out'", 200),
         site.url("/earliest-line"): ("Content contains 'Out of stock'", 200),
         site.url("/same-line"): ("Content contains 'sold-out'", 200),
+        site.url("/says-so"): ("Content contains 'Page not found'", 200),
         site.url("/404"): ("404", 404),
     }
 

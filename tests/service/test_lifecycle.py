@@ -106,6 +106,11 @@ def test_a_port_in_use_is_one_line_and_spends_no_first_key(service, cli):
     assert "Address already in use" in done.stderr
 
 
+def test_rendering_without_a_browser_stops_the_start(cli):
+    done = cli("serve", "--port", 0, "--render", "-s", "LINKCHECK_CHROMIUM=/nowhere")
+    assert (done.returncode, "LINKCHECK_CHROMIUM names /nowhere" in done.stderr) == (2, True)
+
+
 @pytest.mark.parametrize("line", ['auth = "ann:hunter2"', 'header = ["X-Api-Key: 1"]'])
 def test_credentials_for_every_host_stop_the_start(cli, tmp_path, line):
     (tmp_path / "linkcheck.toml").write_text(line)

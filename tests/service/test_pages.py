@@ -1,5 +1,6 @@
 """The web page, in a real browser and as other sites' forms would call it."""
 
+import html
 import re
 import threading
 
@@ -139,6 +140,16 @@ def test_signing_out_ends_the_session_and_not_just_the_cookie(signed_in):
     signed_in.post("/signout", data={"form_token": token_of(signed_in)})
     signed_in.cookies.update(cookies)
     assert signed_in.get("/").status_code == 303
+
+
+def test_a_table_with_two_columns_of_links_asks_which_in_the_forms_own_words(signed_in, api):
+    form = {"form_token": token_of(signed_in), "links": "mailto:ann@example.com"}
+    table = {"file": ("shops.csv", "Старый,Новый\nhttp://a.invalid/,http://b.invalid/\n".encode("cp1251"))}
+    asked = signed_in.post("/runs", data=form | {"encoding": "cp1251"}, files=table)
+    assert 'choose with the field "column"' in html.unescape(asked.text)
+    taken = signed_in.post("/runs", data=form | {"encoding": "cp1251", "column": "Новый\r\n"}, files=table)
+    rows = results(api, "/api/v1" + taken.headers["location"])
+    assert [row["input"] for row in rows] == ["mailto:ann@example.com", "http://b.invalid/"]
 
 
 def test_a_long_paste_is_taken_and_a_refused_one_is_given_back(signed_in, api):
