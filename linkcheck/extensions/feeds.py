@@ -13,12 +13,13 @@ from scrapy.extensions.feedexport import FileFeedStorage, StdoutFeedStorage
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.utils.conf import feed_complete_default_values_from_settings
 from scrapy.utils.misc import load_object
+from w3lib.url import file_uri_to_path
 
 from linkcheck.errors import OptionError, OutputError
 from linkcheck.items import Result
 from linkcheck.options import Options
 from linkcheck.reports import LINE_FORMATS, REPORT_FORMATS
-from linkcheck.reports.files import check_archive, check_output, is_junit_name, local_path
+from linkcheck.reports.files import check_archive, check_output, is_junit_name
 from linkcheck.reports.view import View
 from linkcheck.signals import results_stored
 from linkcheck.store.database import Store
@@ -32,7 +33,7 @@ def check_feeds(settings: BaseSettings, options: Options) -> None:
         feed = feed_complete_default_values_from_settings(given, settings, str(uri))
         if not settings.getwithbase("FEED_EXPORTERS").get(feed["format"]):
             raise OptionError(f"the feed {uri} has no known format")
-        path = local_path(str(uri))
+        path = file_uri_to_path(str(uri)) if str(uri).startswith("file:") else str(uri)
         if "://" in path or path == "stdout:" or "%(" in path:
             continue
         if _means_append(settings, uri):

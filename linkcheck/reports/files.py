@@ -11,13 +11,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, NamedTuple
 
-from w3lib.url import file_uri_to_path
-
 from linkcheck.errors import OptionError, OutputError
 from linkcheck.options import Options
 from linkcheck.reasons import Verdict
 from linkcheck.reports import EXPORTERS, MEDIA_TYPES, REPORT_FORMATS
 from linkcheck.reports.view import View
+from linkcheck.sources.gathering import local_path
 from linkcheck.store.database import Store
 from linkcheck.store.results import read_results
 from linkcheck.store.runs import Run
@@ -60,10 +59,6 @@ def _output(given: str) -> Output:
 
 def is_junit_name(path: str) -> bool:
     return bool(_JUNIT_NAME.search(Path(path).name))
-
-
-def local_path(name: str) -> str:
-    return file_uri_to_path(name) if name.startswith("file:") else name
 
 
 def check_output(path: str, options: Options) -> None:
