@@ -2,7 +2,8 @@
 
 import argparse
 import pkgutil
-from importlib import import_module
+import subprocess
+import sys
 from pathlib import Path
 
 NAMES = [
@@ -19,4 +20,7 @@ if unknown := set(arguments.names) - set(NAMES):
     parser.error(f"no such benchmark: {', '.join(unknown)}")
 for name in arguments.names or NAMES:
     print(f"\n## {name}", flush=True)
-    import_module(f"benchmarks.bench_{name}").run(arguments.scale)
+    # Each in a process of its own: a child's peak memory is never reported as less than its parent's.
+    program = f"from benchmarks.bench_{name} import run; run({arguments.scale})"
+    if subprocess.run([sys.executable, "-c", program]).returncode:
+        sys.exit(f"the benchmark {name} failed")

@@ -25,7 +25,8 @@ class _Shields(NamedTuple):
 @cache
 def _shields() -> _Shields:
     data = load("walls")
-    headers, markup, says = {}, [], {}
+    headers: dict[str, tuple[str, str, bool]] = {}
+    markup, says = [], {}
     for name, shield in data["shields"].items():
         for key in ("headers", "refusal_headers"):
             headers |= {header: (name, value, key != "headers") for header, value in shield.get(key, {}).items()}
