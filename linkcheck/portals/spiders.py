@@ -36,9 +36,13 @@ class CkanSpider(CheckSpider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        settings["DOWNLOADER_MIDDLEWARES_BASE"]["linkcheck.portals.token.TokenMiddleware"] = 940
-        # Before the text rules, which let go of the page.
-        settings["ITEM_PIPELINES_BASE"]["linkcheck.portals.formats.FormatPipeline"] = 40
+        own = {
+            "DOWNLOADER_MIDDLEWARES_BASE": {"linkcheck.portals.token.TokenMiddleware": 940},
+            # Before the text rules, which let go of the page.
+            "ITEM_PIPELINES_BASE": {"linkcheck.portals.formats.FormatPipeline": 40},
+        }
+        # Set whole: Scrapy lays the project's settings over a crawler's once more, which would undo a mere entry.
+        settings.setdict({name: {**settings[name], **added} for name, added in own.items()}, priority="spider")
 
     def read_options(self, arguments: dict[str, Any]) -> Options:
         refuse_options(arguments, NOT_FOR_CKAN)
