@@ -1,28 +1,22 @@
 """Sends results to the run's `--callback` address, by way of the outbox."""
 
-import hashlib
-import hmac
 from collections import defaultdict
 from functools import partial
 from typing import Any, Self
 
-import orjson
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
 from linkcheck.errors import OutputError
 from linkcheck.items import Result
-from linkcheck.options.declare import secret
 from linkcheck.pipelines import draining_spider, has_unstored, run_of
 from linkcheck.spiders.window import OpenRun
 from linkcheck.store import outbox
+from linkcheck.store.callbacks import announce
 from linkcheck.store.courier import Courier
 from linkcheck.store.database import Store
 from linkcheck.store.journal import Change
 from linkcheck.urls import mask_password
-
-RESULTS_PER_DELIVERY = 500
-SIGNATURE_HEADER = "X-Linkcheck-Signature"
 
 
 class CallbackPipeline:
@@ -74,12 +68,4 @@ class CallbackPipeline:
 
 def _enqueue(rows_by_run: dict[OpenRun, list[dict[str, Any]]], store: Store) -> None:
     for of, rows in rows_by_run.items():
-        run, options = of.run, of.run.options
-        for start in range(0, len(rows), RESULTS_PER_DELIVERY):
-            results = rows[start : start + RESULTS_PER_DELIVERY]
-            body = orjson.dumps({"run": run.id, "total": run.total, "results": results}, default=str)
-            headers = {}
-            if options.callback_secret:
-                digest = hmac.new(secret(options.callback_secret).encode(), body, hashlib.sha256).hexdigest()
-                headers[SIGNATURE_HEADER] = f"sha256={digest}"
-            outbox.enqueue(store, options.callback or "", of.rules, headers, body, run=run.id, app=run.app)
+        announce(store, of.run, rows)

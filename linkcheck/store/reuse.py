@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import orjson
 
 from linkcheck.items import Link, timestamp
+from linkcheck.store.callbacks import announce
 from linkcheck.store.database import Store
 from linkcheck.store.history import remember
-from linkcheck.store.results import ANSWER, count_done
+from linkcheck.store.results import ANSWER, count_done, results_by_id
 from linkcheck.store.runs import LINKS_PER_TRANSACTION, Run
 
 # The scope holds the client and the trust. Ids of links are used again after a prune; those of runs are not.
@@ -62,6 +63,8 @@ def reuse_results(store: Store, run: Run) -> None:
                 remember(store, ids)  # So that pruning the earlier run does not end the reuse.
                 store.execute("UPDATE runs SET reused = reused + ? WHERE id = ?", (len(ids), run.id))
                 count_done(store, run.id, len(ids))
+                if options.callback:
+                    announce(store, run, [result.row() for result in results_by_id(store, ids)])
     [(run.done, run.reused, run.finished_at)] = store.execute(
         "SELECT done, reused, finished_at FROM runs WHERE id = ?", (run.id,)
     )

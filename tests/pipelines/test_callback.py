@@ -54,3 +54,17 @@ def test_deliveries_outlast_the_run_and_are_sent_once_on_resume(web, cli):
     receiver.start()
     assert cli(*command, "--resume").returncode == 0
     assert (len(receiver.requests), len(rows_of(receiver)), len(site.requests)) == (1, 1, 1)
+
+
+def test_results_that_are_reused_are_announced_too(web, check, tmp_path):
+    site, receiver, db = web.site(lambda _: page()), web.site(lambda _: reply(200)), tmp_path / "a.db"
+    check(site.url("/a"), db=db)
+    check(site.url("/a"), site.url("/b"), db=db, max_age="1h", callback=receiver.url())
+    assert (sorted(row["line"] for row in rows_of(receiver)), site.targets) == ([1, 2], ["/a", "/b"])
+
+
+def test_the_callback_is_the_operators_own_even_where_the_list_is_a_strangers(web, check):
+    inner, receiver = web.site(), web.site(lambda _: reply(200))
+    public = web.site({"/": reply(200, inner.url(), content_type="text/plain")}, host="127.0.0.2", address="127.0.0.2")
+    check(file=public.url(), allow_network="127.0.0.2/32", callback=receiver.url())
+    assert [row["reason"] for row in rows_of(receiver)] == ["private_address"]
