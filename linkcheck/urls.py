@@ -11,11 +11,18 @@ DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
 # Only ever applied to the parser's own output, whose shape is fixed.
 _NORMAL_FORM = re.compile(r"([a-z]+)://(?:([^/@]*)@)?(\[[^\]]*\]|[^:/]*)(?::(\d+))?([^#]*)(?:#(.*))?", re.DOTALL)
 _ROUGH_HOST = re.compile(r"\s*(?:[A-Za-z]+://)?(?:[^/?#@]*@)?(\[[^\]]*\]|[^:/?#]*)")
-# Also applied to links that do not parse, as when the password holds a slash.
-_PASSWORD = re.compile(
-    r"((?://|^\s*(?:https?:/?|ftp:/?)?+(?!(?:mailto|sips?|xmpp|acct):))[^/?#:\s\[]{0,256}:)(?!//)"
-    r"(?:[^/?#]*|(?!\d*[/?#])[^@\s]{0,256})@",
-    re.IGNORECASE,
+# These also meet links that do not parse, as when the password holds a slash, and links inside other text.
+_USER = r"(?!\[)[^/?#:\s]*+:(?!//)"
+_NOT_A_PORT = r"(?!\d{0,5}[/?#])"
+_ANY_SCHEME = r"(?:[a-z][\w+.\s-]{0,20}:\s?[/\\][/\\\t\r\n]*+|https?:|ftp:|https?//+|[/\\]{2,})"
+_PASSWORDS = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # A link by itself: browsers take any slashes after the scheme, and spaces in the name and the password.
+        rf"(^[\x00-\x20\"'<]*+{_ANY_SCHEME}(?:{_USER}|(?!\[)[^/?#:.]*+:(?![\s/])))(?:{_NOT_A_PORT}[^@]*+)?[^/?#]*@",
+        rf"((?://|^[\s\"'<]*+(?!(?:mailto|sips?|xmpp|acct|https?|ftp):)){_USER})"
+        rf"(?:{_NOT_A_PORT}[^@\s]{{0,256}}+(?=@))?[^/?#]*@",
+    )
 )
 
 
@@ -83,4 +90,7 @@ def rough_host(text: str) -> str:
 
 
 def mask_password(text: str) -> str:
-    return _PASSWORD.sub(r"\1***@", text) if "@" in text else text
+    if "@" in text:
+        for pattern in _PASSWORDS:
+            text = pattern.sub(r"\1***@", text)
+    return text
