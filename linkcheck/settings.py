@@ -69,6 +69,7 @@ EXTENSIONS_BASE = {
     "linkcheck.extensions.collector.RarerCollection": 0,
     "linkcheck.extensions.closing.ClosingReport": 0,
 }
+ADDONS = {"linkcheck.extensions.logfile.LogFileAddon": 0}
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 

@@ -11,6 +11,7 @@ MAX_RULES = 10_000
 # The options that a rule may set. `exclude = true` is stored as `excluded`.
 RULE_OPTIONS = (
     "accept",
+    "anchors",
     "auth",
     "failure_regex",
     "failure_text",
