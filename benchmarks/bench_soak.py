@@ -32,8 +32,10 @@ def batch_links(web: Web, number: int) -> list[str]:
 
 
 def figures(service: Service) -> list[float]:
-    processes = [psutil.Process(service.process.pid), *service.crawls]
-    each = [figure for process in processes for figure in (process.memory_info().rss / 1e6, process.num_fds())]
+    """The crawl's include those of its download workers."""
+    api, each = psutil.Process(service.process.pid), []
+    for group in ([api], api.children(recursive=True)):
+        each += [sum(one.memory_info().rss for one in group) / 1e6, sum(one.num_fds() for one in group)]
     return [*each, sum(file.stat().st_size for file in service.folder.glob("linkcheck.db*")) / 1e6]
 
 

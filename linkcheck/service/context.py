@@ -14,6 +14,7 @@ from linkcheck.service.config import ServiceConfig
 from linkcheck.service.supervisor import Supervisor
 from linkcheck.store import submissions
 from linkcheck.store.database import Store
+from linkcheck.store.history import forget_unchecked
 from linkcheck.store.keys import DAY
 
 IDLE_CONNECTIONS = 8
@@ -45,7 +46,9 @@ class Service:
             return await run_in_threadpool(query, store, *args, **kwargs)
 
     async def expire(self) -> None:
-        await self.call(submissions.delete_older, timestamp(time.time() - self.config.keep_days * DAY))
+        oldest = timestamp(time.time() - self.config.keep_days * DAY)
+        await self.call(submissions.delete_older, oldest)
+        await self.call(forget_unchecked, oldest, clients_only=True)
 
     def close(self) -> None:
         while self._idle:

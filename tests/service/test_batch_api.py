@@ -176,6 +176,14 @@ def test_batches_expire_after_30_days(service, batches, api):
     assert [item["batchId"] for item in api.get(batches.path).json()["items"]] == list(ages)[1:]
 
 
+def test_a_links_history_expires_too(service, batches, api, app):
+    batches.check(["http://old.invalid/", "http://new.invalid/"])
+    with Store(service.db) as store:
+        store.execute("UPDATE latest SET checked_at = '2020-01-01T00:00:00Z' WHERE target = 'http://old.invalid/'")
+        api.get("/cron/jobscleanup")
+        assert store.execute("SELECT link FROM history WHERE app = ?", (app,)) == [("http://new.invalid/",)]
+
+
 def test_a_wrong_key_is_refused_before_the_body_is_looked_at(service, batches):
     refused = service.client().post(batches.path, content="{", headers={"Authorization": "wrong"})
     assert (refused.status_code, refused.json()) == (401, refusal(401, "required", "Shared key incorrect"))

@@ -89,7 +89,7 @@ def test_from_signing_in_to_the_downloaded_report(service, app, web, chromium):
 
 
 def test_another_site_cannot_send_a_form_even_from_the_same_host(service, app, api, web, chromium):
-    form = f'<form method="post" action="{service.url}/runs"><input name="links" value="x"><button>Go</button></form>'
+    form = f'<form method="post" action="{service.url}/runs"><input name="links"><button>Go</button></form>'
     other = web.site({"/": html_page(body=form)}, host="127.0.0.1")
 
     def visit(page):
@@ -115,7 +115,8 @@ def test_a_form_needs_its_own_sessions_token_and_its_own_origin(service, signed_
         (token, {"Origin": service.url}, 303),
     ]
     for sent, headers, status in cases:
-        assert signed_in.post("/runs", data={"links": "x", "form_token": sent}, headers=headers).status_code == status
+        form = {"links": "http://a.invalid/", "form_token": sent}
+        assert signed_in.post("/runs", data=form, headers=headers).status_code == status
     forged = {"data": {"key": service.key(app)}, "headers": {"Origin": "http://elsewhere.invalid"}}
     assert service.client().post("/signin", **forged).status_code == 403
 
