@@ -16,6 +16,7 @@ _FORMULA = re.compile(r'=HYPERLINK\(\s*"((?:[^"]|"")*+)"\s*[,;)]', re.IGNORECASE
 _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\u200e\u200f\u2060\x1a"
 _QUOTES = {'"': '"', "'": "'", "<": ">", "“": "”", "‘": "’", "„": "“”", "«": "»", "`": "`"}
 NO_LINK = ("", "--")
+COMMENTS = ("#", "// ", "```")  # The last is left by copying from a chat or a README.
 
 
 class NoLinks(InputError):

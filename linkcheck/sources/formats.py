@@ -9,13 +9,13 @@ from linkcheck.items import Link
 from linkcheck.options import Options
 from linkcheck.sources.decoding import decoded
 from linkcheck.sources.limits import Allowance
-from linkcheck.sources.text import read_text
+from linkcheck.sources.text import JSON_LINES_ENDINGS, read_text
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _KINDS = re.compile(
     r"\s*(?:(?P<html>(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b)"
-    r"|(?P<xml><[?!]|<(?:\w+:)?[\w-]+[\s>])"
-    r"|(?P<json>\[\s*(?:[\"{\[\]]|null|$)|\{\s*[\"}])"
+    r"|(?P<xml><[?!]|<(?:\w+:)?[\w-]+(?:\s|/?>))"
+    r"|(?P<json>(?:(?:#|// |```).*\n\s*)*+(?:\[\s*(?:[\"{\[\]]|null|$)|\{\s*[\"}]))"
     r"|(?P<document>%PDF-|\{\\rtf))",
     re.IGNORECASE,
 )
@@ -56,7 +56,7 @@ def read_document(document: Document, options: Options) -> Iterator[Link]:
             from linkcheck.sources.sitemaps import read_sitemap
 
             yield from read_sitemap(text, source)
-        elif kind == "json" or document.ending in (".jsonl", ".ndjson"):
+        elif kind == "json" or document.ending in JSON_LINES_ENDINGS:
             from linkcheck.sources.records import read_json
 
             yield from read_json(text, source, document.ending, options.column)

@@ -15,16 +15,17 @@ from functools import cached_property
 from typing import IO
 from urllib.parse import unquote, urlsplit
 
-from linkcheck.errors import InputError, MissingExtra
+from linkcheck.errors import InputError, LinkcheckError, MissingExtra
 from linkcheck.items import Link
+from linkcheck.net.buckets import bucket_files
 from linkcheck.options import Options
 from linkcheck.sources.formats import Document, read_document, sitemaps_in
 from linkcheck.sources.limits import FETCH_SECONDS, MAX_INDEX_DEPTH, Allowance, most_unpacked
-from linkcheck.urls import mask_password
+from linkcheck.urls import mask_password, parse_url
 
 _SCHEME = re.compile(r"([A-Za-z][\w+.-]+)://")
 _WEB = ("http", "https", "ftp")
-_EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
+_CLOUDS = ("s3", "gs", "gcs")
 
 Content = str | IO[bytes]  # A path, or a caller's open file.
 
@@ -77,7 +78,7 @@ class Gathered:
 
     def add(self, content: Content, source: str, *, trusted: bool, depth: int = 0) -> None:
         self.trusted &= trusted
-        for _ in range(2):  # Some servers pack a packed sitemap again.
+        for _ in range(2):  # A server may send a packed file packed once more.
             with self._opened(content, source) as document:
                 if document.file.read(2) == b"\x1f\x8b":
                     content = self._unpack(document.file, source)
@@ -113,7 +114,10 @@ class Gathered:
         from linkcheck.net.client import request
         from linkcheck.verdicts.evidence import FetchError
 
-        options, path = self._options, self._new_path()
+        try:
+            options = self._options.for_link(parse_url(address))
+        except ValueError:
+            raise InputError(f"cannot fetch {source}: it is not a valid address") from None
         rules = AddressRules.of(options, trusted=trusted)
         try:
             with _reading(source):
@@ -124,14 +128,19 @@ class Gathered:
                     silence=options.timeout,
                     limit=self._bytes_left + 1,
                     user_agent=options.user_agent,
-                    spool=path,
+                    proxy=options.proxy_address,
+                    verify=not options.insecure,
+                    spool=True,
                 )
         except FetchError as error:
             raise InputError(f"cannot fetch {source}: {error}") from None
-        if reply.status != 200:
-            kind = _Gone if reply.status in (404, 410) else InputError
-            raise kind(f"cannot fetch {source}: the server answered {reply.status}")
-        self._spend(os.path.getsize(path), source)
+        assert reply.spool
+        with _reading(source), reply.spool as body:
+            if reply.status != 200:
+                kind = _Gone if reply.status in (404, 410) else InputError
+                raise kind(f"cannot fetch {source}: the server answered {reply.status}")
+            body.seek(0)
+            path = self._copy(body, source)
         if not reply.complete or reply.fault:
             raise InputError(f"cannot fetch {source}: it was cut short")
         return path, reply.address is not None and not rules.is_public(reply.address)  # A proxy hides the address.
@@ -139,16 +148,19 @@ class Gathered:
     def _from_bucket(self, name: str, source: str) -> str:
         scheme = _scheme(name)
         try:
-            import fsspec
+            if scheme in _CLOUDS:
+                filesystem, path = bucket_files(name), name
+            else:
+                import fsspec
 
-            filesystem, path = fsspec.url_to_fs(name)
+                filesystem, path = fsspec.url_to_fs(name)
             with filesystem.open(path, "rb") as file:
                 return self._copy(file, source)
         except ImportError as error:
-            if scheme in _EXTRAS or error.name == "fsspec":
-                raise MissingExtra(_EXTRAS.get(scheme, "archive"), f"a list at {scheme}://") from None
+            if error.name == "fsspec":
+                raise MissingExtra("archive", f"a list at {scheme}://") from None
             raise InputError(f"cannot read {source}: {error}") from None
-        except InputError:
+        except LinkcheckError:
             raise
         except Exception as error:  # Each kind of bucket has errors of its own.
             why = "there is no such object" if isinstance(error, FileNotFoundError) else mask_password(str(error))
@@ -163,14 +175,12 @@ class Gathered:
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{source} is a damaged gzip file, or was cut short ({error})") from None
 
-    def _copy(self, file: IO[bytes] | gzip.GzipFile, source: str, most_unpacked: int | None = None) -> str:
-        with open(self._new_path(), "wb") as copy:
+    def _copy(self, file: IO[bytes] | gzip.GzipFile, source: str, limit: int | None = None) -> str:
+        with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as copy:
             while block := file.read(1 << 20):
                 self._spend(copy.write(block), source)
-                if most_unpacked and copy.tell() > most_unpacked:
-                    raise InputError(
-                        f"{source} unpacks to more than {most_unpacked:,} bytes, the limit for a file of its size"
-                    )
+                if limit and copy.tell() > limit:
+                    raise InputError(f"{source} unpacks to more than {limit:,} bytes, the limit for a file of its size")
         return copy.name
 
     def _spend(self, size: int, source: str) -> None:
@@ -183,11 +193,6 @@ class Gathered:
         with _reading(source), open(content, "rb") if isinstance(content, str) else nullcontext(content) as file:
             file.seek(0)
             yield Document(file, source, self._allowance)
-
-    def _new_path(self) -> str:
-        handle, path = tempfile.mkstemp(dir=self._folder)
-        os.close(handle)
-        return path
 
     @cached_property
     def _folder(self) -> str:

@@ -11,12 +11,12 @@ import orjson
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link
-from linkcheck.sources.cells import NoLinks, is_meant_as_link, tidy
+from linkcheck.sources.cells import COMMENTS, NoLinks, is_meant_as_link, tidy
 from linkcheck.sources.columns import heading
 from linkcheck.sources.decoding import rewound
 from linkcheck.sources.limits import MAX_ARRAYS, MAX_LINE, MAX_NESTING
 from linkcheck.sources.tables import SAMPLE_ROWS, Row, Table, read_parts, read_table
-from linkcheck.sources.text import lines_of
+from linkcheck.sources.text import JSON_LINES_ENDINGS, lines_of
 
 Record = tuple[int, Any]  # Its line or its place, and its value.
 
@@ -59,11 +59,12 @@ def _why(text: TextIO, error: Exception) -> str:
 
 
 def _has_value_on_each_line(text: TextIO, ending: str) -> bool:
-    lines = list(islice(filter(str.strip, (rewound(text).read(MAX_LINE // 16)).split("\n")), 3))
-    values = [value for line in lines if not isinstance(value := _parsed(line), _Unparsed)]
-    if ending in (".jsonl", ".ndjson", ".jl"):
-        return bool(values) or len(lines) < 2
-    return len(lines) > 1 and not isinstance(_parsed(lines[0]), _Unparsed)
+    head = rewound(text).read(1 << 20).split("\n")
+    lines = list(islice((line for line in head if line.strip() and not line.startswith(COMMENTS)), 3))
+    are_json = [not isinstance(_parsed(line), _Unparsed) for line in lines]
+    if ending in JSON_LINES_ENDINGS:
+        return any(are_json) or len(lines) < 2
+    return len(lines) > 1 and are_json[0]
 
 
 class _Unparsed(str):
@@ -72,14 +73,14 @@ class _Unparsed(str):
 
 def _parsed(line: str) -> Any:
     try:
-        return orjson.loads(line)
+        return orjson.loads(line.rstrip().removesuffix(","))  # As left by cutting lines out of an array.
     except orjson.JSONDecodeError:
         return _Unparsed(line)
 
 
 def _line_values(text: TextIO, source: str) -> Iterator[Record]:
     for number, line in enumerate(lines_of(text, source), 1):
-        if line.strip() and not line.startswith("#"):
+        if line.strip() and not line.startswith(COMMENTS):
             value = _parsed(line.lstrip("\ufeff"))
             if line.count("[") + line.count("{") > MAX_NESTING and _depth(value) > MAX_NESTING:
                 raise _too_deep(source)

@@ -113,7 +113,8 @@ def main(folder: str, memory: str, *wanted: str) -> None:
     except PasswordError:
         answer = {"problem": "is protected by a password; save a copy without one"}
     except (CalamineError, zipfile.BadZipFile, etree.XMLSyntaxError) as error:
-        answer = {"problem": f"is a damaged workbook ({str(error)[:200]})"}
+        why = "has cells too far apart" if "Cell limit" in str(error) else "is a damaged workbook"
+        answer = {"problem": f"{why} ({str(error)[:200]})"}
     sys.stdout.buffer.write(orjson.dumps(answer))
 
 

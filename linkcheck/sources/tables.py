@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from typing import Any, TypeVar
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link
-from linkcheck.sources.cells import NO_LINK, Labelled, NoLinks, is_meant_as_link, links_in
+from linkcheck.sources.cells import NO_LINK, Labelled, NoLinks, is_meant_as_link, links_in, tidy
 from linkcheck.sources.columns import (
     LINK_COLUMN,
     choose_columns,
@@ -83,6 +83,8 @@ def read_table(rows: Iterable[Row], source: str, wanted: Sequence[str]) -> Itera
     at = find_header([cells for _, cells in sample], wanted)
     header = [] if at is None else sample[at][1]
     sample = sample[0 if at is None else at + 1 :]
+    if at is None and len(sample[-1][1]) > 1:  # A title with no header below it.
+        sample = list(dropwhile(lambda row: len(row[1]) == 1 and not is_meant_as_link(tidy(row[1][0])), sample))
     width = max(map(_filled_width, [header, *(cells for _, cells in sample)]))
     names = [heading(header[place] if place < len(header) else "", place) for place in range(width)]
     table = Table(names, [cells for _, cells in sample], source, wanted)

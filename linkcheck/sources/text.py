@@ -1,6 +1,7 @@
 """Text files: one link to a line, or a table with some separator."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -9,7 +10,16 @@ from typing import TextIO
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link
-from linkcheck.sources.cells import NO_LINK, NoLinks, holds_link, is_full_link, is_link, is_meant_as_link, tidy
+from linkcheck.sources.cells import (
+    COMMENTS,
+    NO_LINK,
+    NoLinks,
+    holds_link,
+    is_full_link,
+    is_link,
+    is_meant_as_link,
+    tidy,
+)
 from linkcheck.sources.columns import is_link_heading
 from linkcheck.sources.decoding import rewound
 from linkcheck.sources.limits import MAX_LINE
@@ -17,6 +27,7 @@ from linkcheck.sources.macros import resolve_macros
 from linkcheck.sources.tables import Row, read_table
 
 SAMPLE_LINES = 200
+JSON_LINES_ENDINGS = (".jsonl", ".ndjson", ".jl")
 _SEPARATORS = "\t;,|"
 _TABLE_ENDINGS = (".csv", ".tsv", ".tab")
 
@@ -55,7 +66,7 @@ def _plain_list(lines: Iterable[str], source: str) -> Iterator[Link]:
     for number, line in enumerate(lines, 1):
         if line[:1] != "h" or not "!" <= line[-1] <= "~":
             line = tidy(line)
-            if not line or line[0] == "#":
+            if not line or line.startswith(COMMENTS):
                 continue
             if line in NO_LINK:
                 yield Link(source, number, line, None, ())
@@ -65,7 +76,7 @@ def _plain_list(lines: Iterable[str], source: str) -> Iterator[Link]:
 
 def _single_cells(lines: Iterable[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
-        if not line.lstrip().startswith("#"):
+        if not line.lstrip().startswith(COMMENTS):
             yield number, [line[1:-1].replace('""', '"') if line[:1] == line[-1:] == '"' else line]
 
 
@@ -82,7 +93,7 @@ def _separated_rows(lines: Iterable[str], separator: str, source: str) -> Iterat
         for cells in _split(taking(), separator):
             if len(taken) > 1:  # A stray quote would swallow the rows after it.
                 list(_split(taken, separator, strict=True))
-            if not (taken[0].startswith("#") and _is_comment(cells)):
+            if not (taken[0].startswith(COMMENTS) and _is_comment(cells)):
                 yield number, cells
             number += len(taken)
             taken.clear()
@@ -113,11 +124,10 @@ def _sample(lines: Iterable[str]) -> list[str]:
 
 
 def _is_remark(line: str) -> bool:
-    return line.lstrip().startswith("#") and not any(_is_telling(part) for part in _rough_cells(line)[1:])
-
-
-def _rough_cells(line: str) -> list[str]:
-    return line.translate(dict.fromkeys(map(ord, _SEPARATORS), "\t")).split("\t")
+    """Not a row that starts with #, nor the end of a quoted cell."""
+    if not line.lstrip().startswith(COMMENTS) or line.count('"') % 2:
+        return False
+    return not any(map(_is_telling, re.split(f"[{_SEPARATORS}]", line)[1:]))
 
 
 def _above_first_link(sample: list[str]) -> list[str]:
@@ -148,12 +158,12 @@ def _fit(sample: list[str], separator: str, is_named_table: bool, columns: tuple
     if not split or len(split) < 0.8 * max(whole, sum(has_link)):
         # Rows with empty link cells, or a header above rows that leave their last cells out, still make a table.
         return (0, len(split), alike) if is_named_table and not whole and len(rows[-1]) > 1 else ()
-    has_header = any(len(row) == width for row in above)
+    is_prose = not is_named_table and f"{separator} " in sample[0]
+    has_header = not is_prose and any(len(row) == width for row in above)
     if not has_header and any(is_link_heading(line, columns) for line in _above_first_link(sample)):
         return ()  # One heading, so one column.
-    if has_header or is_named_table or separator == "\t" or all(map(_is_plainly_split, split)):
-        return int(has_header), len(split), alike
-    return (0, len(split), alike) if whole < len(split) else ()
+    is_table = has_header or is_named_table or separator == "\t" or whole < len(split)
+    return (int(has_header), len(split), alike) if is_table or all(map(_is_plainly_split, split)) else ()
 
 
 def _is_plainly_split(row: list[str]) -> bool:

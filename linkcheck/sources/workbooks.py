@@ -58,7 +58,7 @@ def _unpack(folder: str, source: str, sheets: tuple[str, ...], memory: int) -> l
     )
     if ended.returncode:
         raise InputError(
-            f"{source} is a damaged workbook, or its cells need more than {memory // 10**9} GB of memory; save it as CSV"
+            f"{source} is a damaged workbook, or needs more than {memory // 10**9} GB of memory; save it as CSV"
         )
     answer = orjson.loads(ended.stdout)
     if "problem" in answer:
