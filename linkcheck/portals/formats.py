@@ -5,6 +5,7 @@ from typing import Any
 
 from linkcheck.items import Result
 from linkcheck.reasons import Caveat, Verdict
+from linkcheck.verdicts.caveats import starts_as_page
 
 # A media type that matches none of these, such as text/plain or application/octet-stream, contradicts nothing.
 _SERVED = {
@@ -40,13 +41,9 @@ def contradicts(declared: str, media_type: str, start: bytes = b"") -> bool:
     """`declared` is free text, such as CSV, .csv or text/csv. `start` is how the body begins."""
     fitting = _FITTING.get(declared.strip(" .").lower().removeprefix("text/").removeprefix("application/"))
     served = next((kind for kind, pattern in _SERVED.items() if re.fullmatch(pattern, media_type)), None)
-    if served == "html" and start.strip() and not _is_markup(start):
+    if served == "html" and start.strip() and not starts_as_page(start, labelled_html=True):
         return False  # Scripts send data as text/html unless they are told otherwise.
     return bool(fitting and served and served not in fitting)
-
-
-def _is_markup(start: bytes) -> bool:
-    return bool(re.search(rb"<(?:!doctype html|html|head|body|title|meta|script|h1|p|div)[\s>]", start, re.IGNORECASE))
 
 
 class FormatPipeline:

@@ -28,12 +28,14 @@ def file_caveat(link: Url, page: Page) -> Caveat | None:
     asked = _FORMAT.search(link.target) if "?" in link.target else None
     if not (link.path.rpartition(".")[2].lower() in _data_files() or (asked and asked[1].lower() in _data_files())):
         return None
-    start = page.reply.body[:2000]
-    if not start:
+    if not page.reply.body:
         return Caveat.EMPTY_FILE if page.reply.complete and link.scheme != "ftp" else None
-    if _HTML_START.match(start) or (page.is_html and _HTML_TAG.match(start)):
-        return Caveat.PAGE_INSTEAD_OF_FILE
-    return None
+    return Caveat.PAGE_INSTEAD_OF_FILE if starts_as_page(page.reply.body, labelled_html=page.is_html) else None
+
+
+def starts_as_page(body: bytes, *, labelled_html: bool) -> bool:
+    start = body[:2000]
+    return bool(_HTML_START.match(start) or (labelled_html and _HTML_TAG.match(start)))
 
 
 def lacks_anchor(fragment: str | None, page: Page) -> bool:
