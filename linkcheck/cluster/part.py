@@ -47,6 +47,9 @@ def crawl_part(version: str, packed: bytes) -> bytes:
         return pack(Outcome([], f"a worker has linkcheck {VERSION}, and this machine {version}", False))
     part: Part = unpack(packed)
     worker, problem = get_worker(), None
+    if (to := part.options.to) and "://" not in to and not os.path.isdir(to):
+        # The caller has made it. Making another here would leave the objects where nobody looks.
+        return pack(Outcome([], f"a worker has no folder {to}; name a bucket, or a folder that all share", False))
     # Dask clears its own folder after a worker that was killed.
     with (
         tempfile.TemporaryDirectory(prefix="linkcheck-", dir=worker.local_directory) as folder,
