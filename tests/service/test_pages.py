@@ -31,7 +31,7 @@ def token_of(client):
 def test_from_signing_in_to_the_downloaded_report(service, app, web, chromium):
     first, second = threading.Event(), threading.Event()
     site = web.site({"/1": held(first), "/2": held(second), "/sold": html_page("Lamp", "<p>Sold out</p>")})
-    markup = "<img src=x onerror=alert(1)>"
+    markup = "see <img src=x onerror=alert(1)> here"
     key = service.key(app)
 
     def visit(page):
