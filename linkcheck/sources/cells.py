@@ -14,7 +14,7 @@ _BARE_LINK = re.compile(rf"(?:{_BARE}(?::\d+)?|[a-z][\w-]*:\d+(?=/))(?:[/?#]|$)"
 _ANY_SCHEME = re.compile(r"[a-z][\w+.-]{0,30}://|(?:mailto|tel|sms|data|javascript|doi|urn|https?):\S", re.IGNORECASE)
 _FORMULA = re.compile(r'=HYPERLINK\(\s*"((?:[^"]|"")*+)"\s*[,;)]', re.IGNORECASE)
 _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\u200e\u200f\u2060\x1a"
-_QUOTES = {'"': '"', "'": "'", "<": ">", "“": "”", "‘": "’", "„": "“”", "«": "»", "`": "`"}
+_QUOTES = {'"': '"', "'": "'", "<": ">", "“": "”", "‘": "’", "„": "“”", "«": "»"}
 NO_LINK = ("", "--")
 COMMENTS = ("#", "// ", "```")  # The last is left by copying from a chat or a README.
 
@@ -39,7 +39,7 @@ def tidy(text: str) -> str:
     """Without the spaces, quotes or formula around it."""
     text = text.strip(_PADDING)
     for _ in range(3):
-        if len(text) < 2 or text[-1] not in _QUOTES.get(text[0], ""):
+        if len(text) < 2 or text[-1] not in _QUOTES.get(text[0], "") or (text[0] == "<" and ">" in text[:-1]):
             break
         text = text[1:-1].strip(_PADDING)
     if text.startswith("=") and (formula := _FORMULA.match(text)):

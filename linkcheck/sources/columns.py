@@ -29,7 +29,8 @@ _SITE = r"(?:web ?(?:sites?|seite|address)|sites?|home ?page|(?:landing )?pages?
 _JUST_LINK = re.compile(_LINK)
 _SAYS_LINK = re.compile(rf"\b{_LINK}\b")
 _SAYS_SITE = re.compile(rf"\b{_SITE}\b")
-_HEADING = re.compile(rf"{_SITE}|(?:(?!not |no |bad |an? )\w+ ){{0,2}}(?:urls?|uris?)(?: final\w*)?|{_LINK}")
+_OF_WHAT = r"(?:final\w*|mobile|destination|landing|page|target|source|resource|product|image|full|site|website)"
+_HEADING = re.compile(rf"{_SITE}|(?:{_OF_WHAT} ){{0,2}}{_LINK}(?: final\w*)?")
 _FINAL = re.compile(r"final\w* urls?|urls? final\w*|destination url|landing page(?: url)?")
 _TRACKING = re.compile(r"tracking|suivi|seguimiento|acompanhamento|monitoraggio")
 
@@ -75,7 +76,7 @@ def _is_attempt(cell: Any) -> bool:
     return is_meant_as_link(links_in(cell)[0])
 
 
-def choose_columns(names: Sequence[str], rows: Sequence[Cells], wanted: Sequence[str], source: str) -> list[int]:
+def choose_columns(names: Sequence[str], rows: Iterable[Cells], wanted: Sequence[str], source: str) -> list[int]:
     if wanted:
         return list(dict.fromkeys(_named_column(names, name, source) for name in wanted))
     words = list(map(words_of, names))

@@ -14,7 +14,7 @@ from linkcheck.sources.text import JSON_LINES_ENDINGS, read_text
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _KINDS = re.compile(
     r"\s*(?:(?P<html>(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b)"
-    r"|(?P<xml><[?!]|<(?:\w+:)?[\w-]+(?:\s|/?>))"
+    r"|(?P<xml><[?!]|<(?:\w+:)?(?:urlset|sitemapindex)\b)"
     r"|(?P<json>(?:(?:#|// |```).*\n\s*)*+(?:\[\s*(?:[\"{\[\]]|null|$)|\{\s*[\"}]))"
     r"|(?P<document>%PDF-|\{\\rtf))",
     re.IGNORECASE,

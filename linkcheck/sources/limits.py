@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 MAX_LINE = 16_000_000  # Characters in a line, and so in a cell.
-MAX_COLUMNS = 16_384  # As in Excel.
+MAX_COLUMNS = 2000
+MAX_MISSING_CELLS = 50_000_000  # Short rows are filled up, at a cost that the file's size does not show.
 MAX_NESTING = 64  # Levels of JSON.
 MAX_ARRAYS = 100  # With links, side by side in a JSON object. The file is read once for each.
 MAX_INDEX_DEPTH = 3  # Sitemap indexes inside each other.

@@ -1,6 +1,7 @@
 """JSON and JSON Lines."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import chain, islice
@@ -11,8 +12,8 @@ import orjson
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link
-from linkcheck.sources.cells import COMMENTS, NoLinks, is_meant_as_link, tidy
-from linkcheck.sources.columns import heading
+from linkcheck.sources.cells import COMMENTS, NoLinks, holds_link, is_meant_as_link, tidy
+from linkcheck.sources.columns import heading, is_link_heading
 from linkcheck.sources.decoding import rewound
 from linkcheck.sources.limits import MAX_ARRAYS, MAX_LINE, MAX_NESTING
 from linkcheck.sources.tables import SAMPLE_ROWS, Row, Table, read_parts, read_table
@@ -34,18 +35,29 @@ def read_json(text: TextIO, source: str, ending: str, wanted: Sequence[str]) -> 
             )
         else:
             yield from _read_records(_members(text), source, wanted)
+    except _LongValue:
+        raise InputError(f"{source} has a value of more than {MAX_LINE:,} characters") from None
     except ijson.JSONError as error:
         raise InputError(f"{source} is not valid JSON: {_why(text, error)}") from None
 
 
+class _LongValue(Exception):
+    pass
+
+
 class _Utf8:
-    """ijson reads bytes."""
+    """ijson reads bytes. It scans an unfinished string again for each block, so an endless one must be stopped."""
 
     def __init__(self, text: TextIO) -> None:
         self._text = rewound(text)
+        self._since_quote = 0
 
     def read(self, size: int) -> bytes:
-        return self._text.read(size).encode()
+        block = self._text.read(size)
+        self._since_quote = 0 if re.search(r'[^\\]"', block) else self._since_quote + len(block)
+        if self._since_quote > MAX_LINE:
+            raise _LongValue
+        return block.encode()
 
 
 def _why(text: TextIO, error: Exception) -> str:
@@ -136,7 +148,11 @@ def _items(text: TextIO, prefix: str) -> Iterator[Record]:
 
 
 def _members(text: TextIO) -> Iterator[Record]:
-    """An object that maps names to links, or to records."""
+    """An object that maps names to links or to records, or that is one record."""
+    first = dict(islice(ijson.kvitems(_Utf8(text), ""), SAMPLE_ROWS))
+    if len(first) < SAMPLE_ROWS and any(is_link_heading(key) and holds_link(value) for key, value in first.items()):
+        yield 1, first
+        return
     for place, (key, value) in enumerate(ijson.kvitems(_Utf8(text), ""), 1):
         yield place, {"key": key, **value} if isinstance(value, dict) else {"key": key, "value": value}
 
@@ -154,7 +170,7 @@ def _read_records(records: Iterable[Record], source: str, wanted: Sequence[str])
         flat, wanted = [{"url": value} for _, value in sample], ()
     keys = dict.fromkeys(chain.from_iterable(flat))
     names = [heading(key, place) for place, key in enumerate(keys)]
-    table = Table(names, [list(map(record.get, keys)) for record in flat], source, wanted)
+    table = Table(names, (list(map(record.get, keys)) for record in flat), source, wanted)
     return table.links(_rows(records, keys, table))
 
 
@@ -166,6 +182,8 @@ def _rows(records: Iterable[Record], keys: dict[str, None], table: Table) -> Ite
             new = [key for key in record if key not in keys]
             table.add_columns([heading(key, at) for at, key in enumerate(new, len(keys))])
             keys |= dict.fromkeys(new)
+        if len(record) < len(keys):
+            table.note_missing(len(keys) - len(record))
         yield place, list(map(record.get, keys))
 
 
@@ -175,7 +193,7 @@ def _texts(row: Any) -> list[str]:
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """The members of an inner object become columns with dotted names."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if type(value) is dict and value:
             flat |= {f"{key}.{inner}": each for inner, each in _flat(value).items()}

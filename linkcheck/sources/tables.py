@@ -1,6 +1,5 @@
 """From the rows of any table to links, each with the rest of its row."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, dropwhile, islice
 from typing import Any, TypeVar
@@ -16,10 +15,8 @@ from linkcheck.sources.columns import (
     find_header,
     heading,
 )
-from linkcheck.sources.limits import MAX_COLUMNS
+from linkcheck.sources.limits import MAX_COLUMNS, MAX_MISSING_CELLS
 from linkcheck.sources.macros import resolve_macros
-
-logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 SAMPLE_ROWS = 1000
@@ -29,9 +26,10 @@ Row = tuple[int, list[Any]]  # Its line, and its cells.
 class Table:
     """Its columns are chosen from the first rows. `add_columns` adds those that only a later row has."""
 
-    def __init__(self, names: list[str], sample: Sequence[list[Any]], source: str, wanted: Sequence[str]) -> None:
+    def __init__(self, names: list[str], sample: Iterable[list[Any]], source: str, wanted: Sequence[str]) -> None:
         self.names = names
         self._source = source
+        self._missing_cells = 0
         self._check_width(len(names))
         self.chosen = choose_columns(names, sample, wanted, source)
         self._final = final_url_column(names)
@@ -41,6 +39,13 @@ class Table:
         self._check_width(len(self.names) + len(names))
         self.names += names
         self._name_columns()
+
+    def note_missing(self, cells: int) -> None:
+        self._missing_cells += cells
+        if self._missing_cells > MAX_MISSING_CELLS:
+            raise InputError(
+                f"the rows of {self._source} leave out more than {MAX_MISSING_CELLS:,} cells of its columns"
+            )
 
     def _check_width(self, width: int) -> None:
         if width > MAX_COLUMNS:
@@ -74,7 +79,7 @@ class Table:
         return resolve_macros(link, "" if final_url in NO_LINK else final_url)
 
 
-def read_table(rows: Iterable[Row], source: str, wanted: Sequence[str]) -> Iterator[Link]:
+def read_table(rows: Iterable[Row], source: str, wanted: Sequence[str], separator: str = "") -> Iterator[Link]:
     """For rows of text, which may have a title and a header above them."""
     rows = (row for row in rows if "".join(row[1]).strip())
     sample = list(islice(rows, SAMPLE_ROWS))
@@ -88,7 +93,7 @@ def read_table(rows: Iterable[Row], source: str, wanted: Sequence[str]) -> Itera
     width = max(map(_filled_width, [header, *(cells for _, cells in sample)]))
     names = [heading(header[place] if place < len(header) else "", place) for place in range(width)]
     table = Table(names, [cells for _, cells in sample], source, wanted)
-    yield from table.links(_evened(chain(sample, rows), header, table, source))
+    yield from table.links(_evened(chain(sample, rows), header, table, source, separator))
 
 
 def read_parts(parts: Mapping[str, T], read: Callable[[T, str], Iterator[Link]], source: str) -> Iterator[Link]:
@@ -103,20 +108,27 @@ def read_parts(parts: Mapping[str, T], read: Callable[[T, str], Iterator[Link]],
         raise NoLinks("; ".join(map(str, refusals[:3])) or f"there are no links in {source}")
 
 
-def _evened(rows: Iterable[Row], header: list[str], table: Table, source: str) -> Iterator[Row]:
-    has_warned = False
+def _evened(rows: Iterable[Row], header: list[str], table: Table, source: str, separator: str) -> Iterator[Row]:
     for line, cells in rows:
         if cells == header:  # As where several exports are joined.
             continue
         if len(cells) > len(header) and (width := _filled_width(cells)) > len(header):
-            if header and not has_warned:
-                has_warned = True
-                logger.warning("%s, line %d has more cells than the header; is a pair of quotes missing?", source, line)
+            if header and separator in (",", ";", "|") and any(_may_be_cut(cells, at) for at in table.chosen):
+                raise InputError(
+                    f"{source}, line {line} has more cells than the header, so a {separator!r} may have cut its link;"
+                    " put the link in quotes, or give the last column a heading"
+                )
             if width > len(table.names):
                 table.add_columns([heading("", place) for place in range(len(table.names), width)])
-        if len(cells) < len(table.names):
-            cells += [""] * (len(table.names) - len(cells))
+        if (missing := len(table.names) - len(cells)) > 0:
+            table.note_missing(missing)
+            cells += [""] * missing
         yield line, cells
+
+
+def _may_be_cut(cells: list[str], at: int) -> bool:
+    link, following = [*cells[at : at + 2], "", ""][:2]
+    return "/" in link.rpartition("//")[2] and bool(following) and " " not in following
 
 
 def _filled_width(cells: list[str]) -> int:

@@ -39,7 +39,7 @@ def read_text(text: TextIO, source: str, ending: str, columns: tuple[str, ...]) 
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     is_named_table = ending in _TABLE_ENDINGS
     if separator := _separator(sample, is_named_table, columns):
-        return read_table(_separated_rows(lines_of(text, source), separator, source), source, columns)
+        return read_table(_separated_rows(lines_of(text, source), separator, source), source, columns, separator)
     above = _above_first_link(sample)
     if is_named_table or any(is_link_heading(line, columns) for line in above):
         return read_table(_single_cells(lines_of(text, source)), source, columns)
@@ -71,7 +71,7 @@ def _plain_list(lines: Iterable[str], source: str) -> Iterator[Link]:
             if line in NO_LINK:
                 yield Link(source, number, line, None, ())
                 continue
-        yield new_link((source, number, line, None, resolve_macros(line) if "{" in line else None))  # type: ignore[misc]
+        yield new_link((source, number, line, None, resolve_macros(line) if "{" in line else None))
 
 
 def _single_cells(lines: Iterable[str]) -> Iterator[Row]:
@@ -155,14 +155,18 @@ def _fit(sample: list[str], separator: str, is_named_table: bool, columns: tuple
     if any(len(row) > 1 and any(is_link_heading(cell, columns) for cell in row) for row in above):
         return 2, len(split), alike
     whole = sum(is_link(tidy(line)) for line in sample)
-    if not split or len(split) < 0.8 * max(whole, sum(has_link)):
+    # No link holds a tab, but one may be indented by it.
+    is_tabbed = separator == "\t" and 2 * sum("\t" in line.strip() for line in sample) >= sum(has_link)
+    if separator == "\t" and not is_tabbed and not is_named_table:
+        return ()
+    if not split or (len(split) < 0.8 * max(whole, sum(has_link)) and not is_tabbed):
         # Rows with empty link cells, or a header above rows that leave their last cells out, still make a table.
         return (0, len(split), alike) if is_named_table and not whole and len(rows[-1]) > 1 else ()
     is_prose = not is_named_table and f"{separator} " in sample[0]
     has_header = not is_prose and any(len(row) == width for row in above)
     if not has_header and any(is_link_heading(line, columns) for line in _above_first_link(sample)):
         return ()  # One heading, so one column.
-    is_table = has_header or is_named_table or separator == "\t" or whole < len(split)
+    is_table = has_header or is_named_table or is_tabbed or whole < len(split)
     return (int(has_header), len(split), alike) if is_table or all(map(_is_plainly_split, split)) else ()
 
 

@@ -64,9 +64,21 @@ def test_rows_with_no_link_are_kept(read):
 
 
 def test_cells_and_members_that_come_late_are_kept(read):
-    assert read(table([["url", "n"], *[[A, 1]] * 1500, [B, 2, "more"]]))[-1].extra == {"n": "2", "column 3": "more"}
+    assert read(table([["url", "n"], *[[A, 1]] * 1500, [B, "a b", "more"]]))[-1].extra == {
+        "n": "a b",
+        "column 3": "more",
+    }
     last = {"url": B, "by": {"id": 10**30}, "sizes": [1.5]}
     assert read(json.dumps([{"url": A}] * 1500 + [last]))[-1].extra == {"by.id": 10**30, "sizes": [1.5]}
+
+
+def test_one_json_object_is_a_row(read):
+    assert [link[2:4] for link in read(json.dumps({"url": A, "name": "x"}))] == [(A, {"name": "x"})]
+
+
+def test_a_tab_ends_a_link(read):
+    assert [link.input for link in read(f"{A}\tHome\n{B}\n", "list.txt")] == [A, B]
+    assert [link.input for link in read(f"\toops\n\t{A}\n", "list.txt")] == ["oops", A]
 
 
 def test_a_bad_json_line_is_a_row(read):

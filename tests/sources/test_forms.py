@@ -74,6 +74,7 @@ LISTS = {
     "no-last-newline.txt": PLAIN.strip().encode("utf-8-sig"),
     "quoted.txt": "".join(f'  "{link}"\n' for link in LINKS),
     "angled.txt": "".join(f"<{link}>\n" for link in LINKS),
+    "pasted.txt": f"```\n{PLAIN}```",
     "heading.txt": "URL\n" + PLAIN,
     "packed": gzip.compress(PLAIN.encode()),
     "one-column.csv": PLAIN,
@@ -126,6 +127,8 @@ def test_line_is_where_an_editor_shows_the_row(read, contents, name, lines):
         ["nonsense", "https://example.com/a,b"],
         ["oops, a bad line", "https://example.com/a,b", "https://example.com/c,d"],
         ["oops, a bad line", "https://example.com/a", "ht!tp://x", "a\0b"],
+        ["invalid url", "https://example.com/a"],
+        ["<script>alert(1)</script>", "https://example.com/a"],
         ["[::1]:8000/a", "mailto:ann@example.com"],
     ],
 )

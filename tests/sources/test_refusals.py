@@ -41,7 +41,7 @@ CASES = {
     "entities.xml": (expanding_xml, "declares XML entities"),
     "cut.xml": (lambda: sitemap(A)[:-5], "not valid XML: .*line 4"),
     "deep.xml": (lambda: "<urlset>" + "<a>" * 5000, "not valid XML"),
-    "other.xml": (lambda: "<catalog/>", "not a sitemap"),
+    "other.xml": (lambda: '<?xml version="1.0"?><catalog/>', "not a sitemap"),
     "local.xml": (lambda: index("file:///tmp/list.txt"), "line 3: a sitemap must be at an http"),
     "page.txt": (lambda: "<!DOCTYPE html><p>Log in", "is a web page"),
     "deep.json": (lambda: "[" * 100_000, "nested more than 64"),
@@ -53,7 +53,9 @@ CASES = {
     "no-links.csv": (lambda: "name,age\nAnn,3\n", "no links in no-links.csv, whose columns are 'name', 'age'"),
     "empty-column.csv": (lambda: "name,url\nAnn,\n", "no links in empty-column.csv, under 'url'"),
     "quote.csv": (lambda: f'name,url\n"Ann,{A}\nBob,{A}\n"Cy",{A}\n', "line 2: a quotation mark"),
-    "wide.csv": (lambda: "url" + ",x" * 17_000 + f"\n{A},1", "more than 16,384 columns"),
+    "comma.csv": (lambda: f"name,url\nMap,{A}/@48.1,11.5\n", "line 2 has more cells than the header"),
+    "wide.csv": (lambda: "url" + ",x" * 2000 + f"\n{A},1", "more than 2,000 columns"),
+    "long.json": (lambda: f'["{A}{"a" * 16_200_000}"]', "value of more than"),
     "long.txt": (lambda: A + "a" * 16_000_000, "line of more than"),
     "noise.txt": (lambda: random.Random(1).randbytes(5000), "not a text file"),
     "mixed.txt": (lambda: f"{A}é\n".encode() * 60_000 + b"\xe9\n", "not utf-8 text throughout"),
@@ -86,3 +88,10 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(read):
         except InputError:
             outcomes.add(InputError)
     assert outcomes == {list, InputError}
+
+
+@pytest.mark.parametrize("text", [f"url,a,b,c\n{A}\n{A}\n", f'[{{"url":"{A}","a":1,"b":2,"c":3}},"{A}","{A}"]'])
+def test_rows_may_leave_out_only_so_many_cells(read, monkeypatch, text):
+    monkeypatch.setattr("linkcheck.sources.tables.MAX_MISSING_CELLS", 5)
+    with pytest.raises(InputError, match="leave out more than 5 cells"):
+        read(text)
