@@ -15,6 +15,7 @@ import pytest
 from linkcheck.errors import InputError
 from linkcheck.options import Options
 from linkcheck.sources import Lists, read_list
+from tests.support.clouds import cloud
 from tests.support.doors import ROOT, json_lines
 from tests.support.lists import index, sitemap, table
 from tests.support.web import page, redirect, reply
@@ -77,6 +78,16 @@ def test_a_named_pipe_and_a_bucket_can_be_read_twice(tmp_path):
     assert [link.input for link in [*links, *links]] == [A, B, A, B]
     with pytest.raises(InputError, match="no such object"):
         list(lists("memory://lists/none"))
+
+
+@pytest.mark.parametrize("scheme", ["gs", "s3"])
+def test_a_list_in_a_cloud_bucket(scheme, tmp_path):
+    with cloud(scheme, tmp_path) as new_bucket:
+        bucket = new_bucket()
+        bucket.put("my links.csv", f"url\n{A}".encode())
+        assert [link.input for link in lists(f"{bucket.address}/my links.csv")] == [A]
+        with pytest.raises(InputError, match="no such object"):
+            list(lists(f"{bucket.address}/none.csv"))
 
 
 def test_an_export_comes_back_with_its_answers(web, cli):
