@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from time import monotonic
 from typing import Any
 
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers import DownloadHandlers
-from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import EngineState
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -18,6 +18,8 @@ from twisted.internet.defer import Deferred
 
 from linkcheck.download.check import Check, check_of
 from linkcheck.download.gate import Gate, HostQueue, Interrupted
+from linkcheck.download.handler import CurlHandler
+from linkcheck.download.internals import QuickMiddlewares, QuickSignals, handler_for
 from linkcheck.download.network import Network
 from linkcheck.download.response import page_of
 from linkcheck.net.limits import fit_to_open_files
@@ -32,7 +34,8 @@ class GatedDownloader:
         self.active: set[Request] = set()
         self.total_concurrency = fit_to_open_files(crawler.settings.getint("CONCURRENT_REQUESTS") or 2**20)
         self.handlers = DownloadHandlers(crawler)
-        self.middleware = build_from_crawler(DownloaderMiddlewareManager, crawler)
+        self.middleware = build_from_crawler(QuickMiddlewares, crawler)
+        QuickSignals(crawler.signals)
         self._gate = Gate.of(crawler)
         self._network = Network.of(crawler)
         self._watch: asyncio.TimerHandle | None = None
@@ -79,7 +82,7 @@ class GatedDownloader:
         send, spider = self.crawler.signals.send_catch_log, self.crawler.spider
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:
-            response = await self.handlers.download_request_async(request)
+            response = await self._handler(request, check)(request)
         except FetchError as error:
             if check and not self._gate.closed:
                 self._network.failed(check, error)
@@ -106,6 +109,14 @@ class GatedDownloader:
             send(signals.request_left_downloader, request=request, spider=spider)
             if self._gate.closed:
                 raise Interrupted  # What a transfer says when it is cut off is no verdict.
+
+    def _handler(self, request: Request, check: Check | None) -> Callable[[Request], Awaitable[Response]]:
+        """Scrapy would parse the address again to learn its scheme."""
+        if check and "download_handler" not in request.meta and request.url.startswith(f"{check.url.scheme}:"):
+            handler = handler_for(self.handlers, check.url.scheme)
+            if isinstance(handler, CurlHandler):
+                return handler.download_request
+        return self.handlers.download_request_async
 
     async def _turn(self, request: Request) -> HostQueue:
         gate, check = self._gate, check_of(request)

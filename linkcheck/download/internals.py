@@ -7,10 +7,16 @@ from contextvars import copy_context
 from inspect import isasyncgenfunction
 from typing import Any
 
+from pydispatch import dispatcher
+from pydispatch.robustapply import robustApply
 from scrapy import Request, signals
+from scrapy.core.downloader.handlers import DownloadHandlers
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 from scrapy.http.request import _active_crawler
+from scrapy.signalmanager import SignalManager
+from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.log import logformatter_adapter
 from twisted.python.failure import Failure
 
@@ -105,3 +111,72 @@ class DirectPath:
                 await scraper._process_spidermw_output_async(output, response)
         except Exception as error:
             scraper._handle_spider_error(error, request, response)
+
+
+class QuickSignals:
+    """Sends a crawler's signals as Scrapy does, without its cost for the several a link that nobody listens to."""
+
+    def __init__(self, manager: SignalManager) -> None:
+        self._sender = manager.sender
+        self._send, self._send_async = manager.send_catch_log, manager.send_catch_log_async
+        manager.send_catch_log = self.send  # type: ignore[method-assign]
+        manager.send_catch_log_async = self.send_async  # type: ignore[method-assign]
+
+    def send(self, signal: Any, **arguments: Any) -> list[tuple[Any, Any]]:
+        for sender in (self._sender, dispatcher.Any):
+            heard = dispatcher.connections.get(id(sender))
+            if heard and (signal in heard or dispatcher.Any in heard):
+                return self._send(signal, **arguments)
+        return []
+
+    async def send_async(self, signal: Any, **arguments: Any) -> list[tuple[Any, Any]]:
+        """The receivers of an item take turns, where Scrapy would start a task for each."""
+        if signal is not signals.item_scraped:
+            return await self._send_async(signal, **arguments)
+        for receiver in dispatcher.liveReceivers(dispatcher.getAllReceivers(self._sender, signal)):
+            try:
+                if (outcome := robustApply(receiver, signal=signal, sender=self._sender, **arguments)) is not None:
+                    await ensure_awaitable(outcome)
+            except Exception:
+                logging.getLogger("scrapy.utils.signal").exception("Error caught on signal handler: %s", receiver)
+        return []
+
+
+class QuickMiddlewares(DownloaderMiddlewareManager):
+    """Steps over a middleware that has nothing to say for the price of the call alone."""
+
+    def _count_response_size(self, response: Response, request: Request) -> None:
+        """Only Scrapy's own downloader reads that count."""
+
+    async def _process_request(self, request: Request, download_func: Any) -> Response | Request:
+        for method in self.methods["process_request"]:
+            outcome = self._handle_mw_method(method, request=request)  # type: ignore[arg-type]
+            if outcome is not None and (outcome := await ensure_awaitable(outcome)) is not None:
+                return _checked(outcome, method)
+        return await download_func(request)  # type: ignore[no-any-return]
+
+    async def _process_response(
+        self, response: Response | Request, request: Request, index: int = 0
+    ) -> Response | Request:
+        methods = self.methods["process_response"]
+        while index < len(methods) and not isinstance(response, Request):
+            method, index = methods[index], index + 1
+            try:
+                outcome = self._handle_mw_method(method, request=request, response=response) if method else response
+                if outcome is not response:
+                    response = _checked(await ensure_awaitable(outcome), method)
+            except Exception as error:
+                if not self._response_exceptions:
+                    raise
+                response, index = await self._process_exception(error, request, index)
+        return response
+
+
+def _checked(outcome: object, method: object) -> Response | Request:
+    if not isinstance(outcome, Response | Request):
+        raise TypeError(f"{method} returned {type(outcome).__name__}, which is not a Response or a Request")
+    return outcome
+
+
+def handler_for(handlers: DownloadHandlers, scheme: str) -> object:
+    return handlers._get_handler(scheme)

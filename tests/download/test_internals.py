@@ -5,9 +5,12 @@ import re
 from pathlib import Path
 
 import pytest
+from scrapy.core.downloader.handlers import DownloadHandlers
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import ExecutionEngine, _Slot
 from scrapy.core.scraper import Scraper
 from scrapy.http import Request
+from scrapy.signalmanager import SignalManager
 from scrapy.utils.reactor import CallLaterOnce
 
 import linkcheck
@@ -27,6 +30,17 @@ import linkcheck
         (Scraper._scrape, ["result: Response | Failure, request: Request"]),
         (Scraper._process_spidermw_output_async, ["output: Any, response: Response | Failure"]),
         (Scraper._handle_spider_error, ["exc: BaseException,", "signals.spider_error"]),
+        (
+            DownloaderMiddlewareManager.download_async,
+            ["self._process_request(", "self._process_response(result, request)"],
+        ),
+        (
+            DownloaderMiddlewareManager._process_response,
+            ["self._process_exception(ex, request, index)", "_response_exceptions"],
+        ),
+        (DownloaderMiddlewareManager._handle_mw_method, ["return method(**kwargs)"]),
+        (DownloadHandlers.download_request_async, ["self._get_handler(scheme)"]),
+        (SignalManager.connect, ["dispatcher.connect(receiver, signal, **kwargs)"]),
         (Request.__await__, ["_active_crawler.get()"]),
     ],
 )
