@@ -1,5 +1,6 @@
 """The `linkcheck` command. Each subcommand is a module, imported only when it is run."""
 
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -52,8 +53,11 @@ def main() -> NoReturn:
 def run_command(command: click.Command, **arguments: Any) -> NoReturn:
     """A command returns its exit code. Whatever is foreseen to go wrong ends as one line."""
     logging.lastResort.setFormatter(logging.Formatter("linkcheck: %(message)s"))  # type: ignore[union-attr]
+    gc.set_threshold(50_000, 10, 10)  # Importing makes no garbage, and looking for it is a tenth of the start.
     try:
-        sys.exit(int(command.main(standalone_mode=False, **arguments) or 0))
+        code = int(command.main(standalone_mode=False, **arguments) or 0)
+        gc.freeze()  # Nor is there any use in collecting what the process is about to leave behind.
+        sys.exit(code)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(Exit.WRONG_CALL)

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
+from linkcheck.children import python_module
 from linkcheck.crawling import CHECK_SPIDER, route
 from linkcheck.errors import LinkcheckError
 from linkcheck.store.runs import Run
@@ -35,11 +36,9 @@ class Child:
     def __init__(self) -> None:
         self.surroundings = _surroundings()
         self._process = subprocess.Popen(
-            # -P: a file in the working directory must not stand in for a module.
-            [sys.executable, "-P", "-m", "linkcheck.crawling.serve_parent"],
+            **python_module("linkcheck.crawling.serve_parent"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, _search_path()))},
             start_new_session=True,  # Ctrl-C is for the parent, which then stops the child.
         )
         self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -125,13 +124,8 @@ def _take_child() -> Child:
     return Child()
 
 
-def _search_path() -> list[str]:
-    """The parent's, so that the child finds the same linkcheck and the user's own components."""
-    return [entry for entry in sys.path if entry]
-
-
 def _surroundings() -> tuple[Any, ...]:
-    return os.getcwd(), dict(os.environ), _search_path()
+    return os.getcwd(), dict(os.environ), list(sys.path)
 
 
 @atexit.register

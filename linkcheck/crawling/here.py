@@ -1,7 +1,9 @@
 """A crawl in this process. Twisted's reactor runs only once in a process's life."""
 
 import gc
+import sys
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
@@ -44,7 +46,10 @@ def run_spider(
     **arguments: Any,
 ) -> list[LinkcheckError]:
     """`users_settings` are NAME=VALUE, and `arguments` are for the spider."""
-    process = new_process({**settings, **dict(entry.split("=", 1) for entry in users_settings)})
+    own = dict(entry.split("=", 1) for entry in users_settings)
+    if not own:
+        _import_itemadapter_alone()
+    process = new_process({**settings, **own})
     crawler = process.create_crawler(load_object(spider))
 
     def stored(results: list[Result]) -> None:
@@ -56,6 +61,16 @@ def run_spider(
     gc.freeze()
     process.start()
     return problems_of(crawler, task.exception() if task.done() and not task.cancelled() else None)
+
+
+def _import_itemadapter_alone() -> None:
+    """It imports pydantic wherever that is installed: an eighth of a short run, for items that only users make."""
+    if "pydantic" not in sys.modules:
+        sys.modules["pydantic"] = None  # type: ignore[assignment]
+        try:
+            import_module("itemadapter")
+        finally:
+            del sys.modules["pydantic"]
 
 
 def problems_of(crawler: Crawler | None, crash: BaseException | None) -> list[LinkcheckError]:

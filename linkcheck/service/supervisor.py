@@ -5,7 +5,6 @@ import logging
 import pickle
 import queue
 import subprocess
-import sys
 import threading
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
@@ -13,6 +12,7 @@ from itertools import count
 from time import monotonic
 from typing import IO
 
+from linkcheck.children import python_module
 from linkcheck.errors import LinkcheckError
 from linkcheck.items import Result
 from linkcheck.options import Options
@@ -89,8 +89,7 @@ class Supervisor:
 
     def _run_once(self) -> int:
         process = subprocess.Popen(
-            # -P: a file in the working directory must not stand in for a module.
-            [sys.executable, "-P", "-m", "linkcheck.service.crawl_main"],
+            **python_module("linkcheck.service.crawl_main"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is for this process. The crawl ends when its input does.

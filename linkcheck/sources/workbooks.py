@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import IO
 
 import orjson
 
+from linkcheck.children import python_module
 from linkcheck.errors import InputError
 from linkcheck.items import Link
 from linkcheck.options import Options
@@ -51,10 +51,9 @@ def _unpack(folder: str, source: str, sheets: tuple[str, ...], memory: int) -> l
     """The names of the sheets, whose rows are now in numbered files."""
     # -P: a file in the working directory must not stand in for a module.
     ended = subprocess.run(
-        [sys.executable, "-P", "-m", "linkcheck.sources.sheets", folder, str(memory), *sheets],
+        **python_module("linkcheck.sources.sheets", folder, memory, *sheets),
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path if path)},
     )
     if ended.returncode:
         raise InputError(
