@@ -119,7 +119,8 @@ class ClusterSpider(CheckSpider):
         from distributed import Client
 
         if self.crawler.settings["LOG_LEVEL"] != "DEBUG":
-            logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its errors come to us as exceptions too.
+            for name in ("distributed", "distributed.client"):  # Dask gives each a level of its own.
+                logging.getLogger(name).setLevel(logging.CRITICAL)  # Its errors come to us as exceptions too.
         wait = self.crawler.settings.getfloat("LINKCHECK_CLUSTER_CONNECT_WAIT", CONNECT_SECONDS)
         try:
             self._client = await Client(address, asynchronous=True, set_as_default=False, timeout=wait)  # type: ignore[no-untyped-call]

@@ -48,6 +48,13 @@ def cluster(tmp_path_factory):
     cluster.dask.kill_started()
 
 
+@pytest.fixture
+def empty_cluster(tmp_path):
+    cluster = Cluster(tmp_path, workers=0)
+    yield cluster
+    cluster.dask.kill_started()
+
+
 def held_sites(web, tmp_path):
     """Four hosts with ten links each. The last five of each are answered only once the event is set."""
     go, held = threading.Event(), set()
@@ -104,17 +111,27 @@ def test_archives_are_written_by_the_workers(cluster, web, cli, tmp_path):
     assert [len(read_warc(tmp_path / "out" / row["warc_object"])) for row in json_lines(done.stdout)] == [1, 1, 1]
 
 
-def test_a_folder_that_a_worker_lacks_is_refused(web, cli, tmp_path):
-    cluster = Cluster(tmp_path, workers=0)
-    try:
-        job = cli.start("archive", web.site().url(), "--to", "out", "--cluster", cluster.address)
-        assert "no workers yet" in job.stderr.readline()
-        (tmp_path / "out").rmdir()
-        cluster.add_worker()
-        _, err = job.communicate(timeout=180)
-    finally:
-        cluster.dask.kill_started()
+def test_a_folder_that_a_worker_lacks_is_refused(empty_cluster, web, cli, tmp_path):
+    job = cli.start("archive", web.site().url(), "--to", "out", "--cluster", empty_cluster.address)
+    assert "no workers yet" in job.stderr.readline()
+    (tmp_path / "out").rmdir()
+    empty_cluster.add_worker()
+    _, err = job.communicate(timeout=180)
     assert job.returncode == 3 and "a worker has no folder" in err and not (tmp_path / "out").exists(), err
+
+
+def test_a_run_that_loses_its_scheduler_can_be_finished_without_one(empty_cluster, web, cli, tmp_path):
+    go, held = held_sites(web, tmp_path)
+    empty_cluster.add_worker()
+    flags, quickly = ("list.txt", "--timeout", 300, "-o", "-"), ("-s", "LINKCHECK_CLUSTER_CONNECT_WAIT=5")
+    job = cli.start("check", *flags, *quickly, "--cluster", empty_cluster.address)
+    wait_until(lambda: held)
+    empty_cluster.dask.kill_started()
+    _, err = job.communicate(timeout=180)
+    assert job.returncode == 3 and "the cluster failed" in err and "Traceback" not in err, err
+    go.set()
+    done = cli("check", *flags, *quickly, "--resume")
+    assert (verdicts(json_lines(done.stdout)), "Run 1:" in done.stderr) == (EXPECTED, True), done.stderr
 
 
 def test_a_scheduler_that_is_not_there_is_explained(web, cli):
