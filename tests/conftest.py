@@ -1,11 +1,18 @@
+import compileall
 import os
 
 import pytest
 import trustme
 
 import linkcheck
-from tests.support.doors import Program, system_program
+from tests.support.doors import ROOT, Program, system_program
 from tests.support.web import Web
+
+
+def pytest_configure(config):
+    """Hundreds of tests start the command, which would compile itself each time where Python may not write bytecode."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(ROOT / "linkcheck", quiet=1)
 
 
 def pytest_sessionfinish(session):
