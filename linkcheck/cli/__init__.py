@@ -1,6 +1,7 @@
 """The `linkcheck` command. Each subcommand is a module, imported only when it is run."""
 
 import gc
+import io
 import logging
 import sys
 from importlib import import_module
@@ -53,6 +54,8 @@ def main() -> NoReturn:
 def run_command(command: click.Command, **arguments: Any) -> NoReturn:
     """A command returns its exit code. Whatever is foreseen to go wrong ends as one line."""
     logging.lastResort.setFormatter(logging.Formatter("linkcheck: %(message)s"))  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A link may hold what the terminal's code page lacks.
     gc.set_threshold(50_000, 10, 10)  # Importing makes no garbage, and looking for it is a tenth of the start.
     try:
         code = int(command.main(standalone_mode=False, **arguments) or 0)

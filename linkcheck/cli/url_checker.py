@@ -32,6 +32,7 @@ def command(file: str, json_options: str) -> None:
     with tempfile.TemporaryDirectory(prefix="linkcheck-") as folder:
         options = read_options(json_options, os.path.join(folder, "url-checker.db"))
         with closing(_results_in_order(file, options)) as batches:  # type: ignore[type-var]
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
             table = csv.writer(sys.stdout, lineterminator="\n")
             try:
                 for number, batch in enumerate(batches):

@@ -40,6 +40,7 @@ class Check:
     came_from: str | None = None
     seconds: float = 0.0  # Spent on the hops before the last.
 
+    began: float = 0.0  # Its first attempt.
     attempt_began: float = 0.0
     not_before: float = 0.0
     free_retries: int = 0  # Used so far, for faults of the host that say nothing of the link.

@@ -78,7 +78,7 @@ class GatedDownloader:
         host, check = await self._turn(request), check_of(request)
         sent_at = began = monotonic()
         if check:
-            check.attempt_began = began
+            check.began, check.attempt_began = check.began or began, began
         send, spider = self.crawler.signals.send_catch_log, self.crawler.spider
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:

@@ -115,6 +115,10 @@ class Network:
     def _keeps_open(self) -> bool:
         return getattr(self._crawler.spider, "keep_open", False)
 
+    def was_up_during(self, check: Check) -> bool:
+        """Other hosts went on answering well after this link had begun to get nothing."""
+        return not check.hops and self._heard_at > check.began + GRACE
+
     async def was_down(self, *, last_chance: bool) -> bool:
         """Whether a failure that has just come belongs to an outage. If so, it returns when that is over."""
         if last_chance and self._inquiry is None and not self.is_cut_off and (self._gate.turns or self._gate.waiting):

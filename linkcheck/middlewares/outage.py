@@ -32,7 +32,8 @@ class OutageMiddleware:
         network, reason = self._network, error.finding.reason
         is_last = reason is Reason.NO_SUCH_HOST or not check.retries_left
         outlasted = error.fetched and check.attempt_began < network.recovered_at
-        if outlasted or await network.was_down(last_chance=is_last and error.fetched and not check.is_probe):
+        in_doubt = is_last and error.fetched and not check.is_probe and not network.was_up_during(check)
+        if outlasted or await network.was_down(last_chance=in_doubt):
             check.last_failure = None
             if not check.is_probe:
                 check.retries_left = check.options.retries

@@ -6,11 +6,12 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
+GATHER_SECONDS = 0.002  # Waking another process costs more than a message does.
 _LENGTH = struct.Struct("!Q")
 
 
 class Channel(asyncio.Protocol):
-    """Sends all the messages of one turn of the event loop as a single pickle."""
+    """Sends the messages of a moment as a single pickle."""
 
     def __init__(self, on_message: Callable[..., None], on_close: Callable[[], None]) -> None:
         self._on_message = on_message
@@ -21,7 +22,7 @@ class Channel(asyncio.Protocol):
 
     def send(self, *message: Any) -> None:
         if not self._outgoing:
-            asyncio.get_running_loop().call_soon(self._flush)
+            asyncio.get_running_loop().call_later(GATHER_SECONDS, self._flush)
         self._outgoing.append(message)
 
     def close(self) -> None:

@@ -9,6 +9,7 @@ from linkcheck.net.body import Receiver
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.route import Route
 
+IDLE_CONNECTIONS = 400
 _TICK = 0.05
 _ABORTED = (pycurl.E_ABORTED_BY_CALLBACK, "the check was stopped")
 
@@ -58,9 +59,14 @@ class Pools:
         key = (fetch.rules.trusted, route.private)
         if key not in self._pools:
             self._pools[key] = pycurl.AsyncCurlMulti()
-            for pool in self._pools.values():
-                pool.setopt(pycurl.M_MAXCONNECTS, max(1, self._connections * 2 // max(2, len(self._pools))))
+            self._limit_connections()
         return self._pools[key]
+
+    def _limit_connections(self) -> None:
+        """libcurl's limit counts busy connections too, so a fixed one would either close every idle one or hoard."""
+        most = min(self._connections * 2 // max(2, len(self._pools)), len(self._running) + IDLE_CONNECTIONS)
+        for pool in self._pools.values():
+            pool.setopt(pycurl.M_MAXCONNECTS, max(1, most))
 
     def _tick(self, due: float) -> None:
         now = time.monotonic()
@@ -69,6 +75,7 @@ class Pools:
             if not transfer.done() and receiver.has_dawdled():
                 receiver.cut = True
                 transfer.set_exception(_Dawdled())  # The pool drops a transfer whose future is done.
+        self._limit_connections()
         loop = asyncio.get_running_loop()
         self._ticker = loop.call_later(_TICK, self._tick, now + _TICK) if self._running else None
 

@@ -13,7 +13,7 @@ from itertools import count
 from time import monotonic
 
 from linkcheck.children import python_module
-from linkcheck.net.channel import Channel
+from linkcheck.net.channel import GATHER_SECONDS, Channel
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.transport import Transport
 from linkcheck.net.worker import FORGET, PING
@@ -65,10 +65,10 @@ class Worker:
     def lag(self, now: float) -> float:
         """How long it is taking to notice a message."""
         if self._pinged_at is not None:
-            return max(now - self._pinged_at, self._last_lag)
+            return max(now - self._pinged_at, self._last_lag) - 2 * GATHER_SECONDS
         if now >= self._next_ping:
             self._ping(now)
-        return self._last_lag
+        return self._last_lag - 2 * GATHER_SECONDS
 
     def stop(self) -> None:
         self.ready = False

@@ -101,8 +101,9 @@ class Transport:
         curl.setopt(pycurl.WRITEFUNCTION, receiver.write)
         if traced:
             curl.setopt(pycurl.DEBUGFUNCTION, self._tracer(fetch, receiver))
-        began, lost_before = time.monotonic(), self._pools.lost_time
+        lost_before = self._pools.lost_time
         code, text = await self._pools.perform(curl, fetch, route, receiver)
+        ended = time.monotonic()
         try:
             if receiver.disk_error:
                 raise receiver.disk_error
@@ -111,7 +112,8 @@ class Transport:
             else:
                 reply = _reply(curl, fetch, route, receiver, code, "")
             sent = curl.getinfo(pycurl.PRETRANSFER_TIME)
-            reply.sent_at = began + sent
+            # Counted back from the end, so that our own lag can only make it later and the host's pace gentler.
+            reply.sent_at = ended - (curl.getinfo(pycurl.TOTAL_TIME) - sent)
             waited = curl.getinfo(pycurl.STARTTRANSFER_TIME) - sent
             reply.latency = max(0.0, waited - (self._pools.lost_time - lost_before))
             if verified:

@@ -141,3 +141,8 @@ def test_the_demo_shows_every_verdict_and_leaves_nothing_behind(cli, tmp_path):
     run = cli("demo", "-o", "-")
     assert {row["verdict"] for row in json_lines(run.stdout)} == {"ok", "broken", "unsure", "invalid", "skipped"}
     assert (run.returncode, list(tmp_path.iterdir())) == (0, [])
+
+
+def test_the_summary_survives_a_terminal_that_lacks_a_links_letters(cli):
+    run = cli("check", "https://none.invalid/Москва", env=os.environ | {"PYTHONIOENCODING": "latin-1"})
+    assert (run.returncode, run.stderr, "none.invalid/\\u041c" in run.stdout) == (1, "", True)
