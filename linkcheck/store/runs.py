@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -19,6 +20,11 @@ from linkcheck.urls import mask_password, rough_host
 
 LINKS_PER_TRANSACTION = 5000
 _FIELDS = "id, title, app, trusted, options, columns, total, done, created_at, loaded_at, finished_at, reused"
+# 0 stands for NULL, and for a target that is the input itself: Python binds None many times more slowly.
+_INSERT = (
+    "INSERT INTO links (run, source, line, input, submitted, target, host, extra) SELECT %d, column1, column2, column3,"
+    " nullif(column4, 0), coalesce(nullif(column5, 0), column3), column6, nullif(column7, 0) FROM (VALUES {values})"
+)
 
 
 @dataclass(eq=False)
@@ -135,13 +141,12 @@ def _load(store: Store, run_id: int, links: Iterable[Link]) -> None:
     hosts: Counter[str] = Counter()
     sources: dict[str, None] = {}
     columns: dict[str, Any] = {}
-    insert = "INSERT INTO links (run, source, line, input, submitted, target, host, extra) VALUES {values}"
     for batch in _batches(links, digest):
-        rows = [_row(run_id, link) for link in batch]
+        rows = list(map(_row, batch))
         with store.transaction():
-            store.execute_values(insert, rows)
-        hosts.update(row[6] for row in rows)
-        sources.update(dict.fromkeys(row[1] for row in rows))
+            store.execute_values(_INSERT % run_id, rows)
+        hosts.update(map(itemgetter(5), rows))
+        sources.update(dict.fromkeys(map(itemgetter(0), rows)))
         for link in batch:
             if link.extra:
                 columns.update(link.extra)
@@ -179,17 +184,17 @@ def _storable(value: Any) -> Any:
     return str(value) if isinstance(value, int) and not -(2**63) <= value < 2**63 else value
 
 
-def _row(run_id: int, link: Link) -> tuple[Any, ...]:
+def _row(link: Link) -> tuple[Any, ...]:
     source, line, given, extra, targets = link
     target = _one_line(given) if targets is None else "\n".join(map(_one_line, targets))
     shown = mask_password(given)
-    stored_extra = None
+    stored_extra = ""
     if extra:
         stored_extra = orjson.dumps(extra, default=str).decode()
         if "@" in stored_extra:
             stored_extra = orjson.dumps(_mask_links(extra), default=str).decode()
-    submitted = None if shown == given else given
-    return run_id, mask_password(source), line, shown, submitted, target, rough_host(target), stored_extra
+    submitted, own_target = 0 if shown == given else given, 0 if target == shown else target
+    return mask_password(source), line, shown, submitted, own_target, rough_host(target), stored_extra or 0
 
 
 def _one_line(text: str) -> str:
