@@ -67,6 +67,8 @@ def race(web: Web, scale: float) -> Iterator[tuple[object, ...]]:
     for make in (portal, healthy, wide, strict, small):
         truth = make(web, random.Random(2027), scale)
         for checker, command in peers.COMMANDS.items():
+            if "1,024" in checker and make not in (healthy, wide):  # Elsewhere more at once changes nothing.
+                continue
             folder = Path(tempfile.mkdtemp(dir=web.folder))
             (folder / "list.txt").write_text("\n".join(truth))
             (web.folder / "access.log").write_text("")

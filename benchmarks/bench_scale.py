@@ -1,4 +1,4 @@
-"""A million links sorted by host, beside a run of a tenth the size. The first host is slow."""
+"""A million links sorted by host, beside a run of a tenth the size. The first host is slow. Plain HTTP."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def measure(web: Web, links: int, hosts: int) -> tuple[object, ...]:
     process = subprocess.Popen(command, cwd=web.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     for rows, line in enumerate(process.stdout, 1):
         first = first or time.monotonic() - began
-        ok += b'"verdict": "ok"' in line or b'"verdict":"ok"' in line
+        ok += b'"verdict": "ok"' in line
         if b"a-slow" in line and json.loads(line)["line"] <= SLOW_LINKS:
             others_meanwhile = rows - SLOW_LINKS
     peak_mb = os.wait4(process.pid, 0)[2].ru_maxrss // 1024
@@ -30,7 +30,7 @@ def measure(web: Web, links: int, hosts: int) -> tuple[object, ...]:
 
 
 def rows(web: Web, scale: float) -> Iterator[tuple[object, ...]]:
-    for links_per_host in (100, 5):
+    for links_per_host in (5, 100):
         for links in (int(100_000 * scale), int(1_000_000 * scale)):
             yield measure(web, links, links // links_per_host)
 
@@ -46,5 +46,5 @@ def run(scale: float) -> None:
         "Not ok",
         "Done beside the slow host",
     ]
-    with serve() as web:
+    with serve(tls=False) as web:
         print_table(headings, rows(web, scale))

@@ -31,7 +31,7 @@ http {
   map $host $limited { ~^strict $host; default ""; }
   limit_req_zone $limited zone=limited:1m rate=5r/s; limit_req_status 429;
   server {
-    listen 127.0.0.1:PORT ssl backlog=16000; root .;
+    listen 127.0.0.1:PORT TLS backlog=16000; root .;
     error_page 429 /served/wait;
     location / { limit_req zone=limited burst=5 nodelay; echo_sleep $latency; echo_exec /served$uri; }
     location /served/ { internal; return 404; }
@@ -49,10 +49,11 @@ class Web:
     folder: Path  # Also a place for a benchmark's own files.
     domain: str
     port: int
+    scheme: str
 
     def url(self, host: str, path: str, latency_ms: int = 0) -> str:
         name = f"{host}-{latency_ms:03}ms" if latency_ms else host
-        return f"https://{name}.{self.domain}{'' if self.port == 443 else f':{self.port}'}{path}"
+        return f"{self.scheme}://{name}.{self.domain}{'' if self.port == 443 else f':{self.port}'}{path}"
 
     def pages(self, links: int, hosts: int, latency_ms: int = 0) -> list[str]:
         return [self.url(f"site{n % hosts}", f"/page/{n}", latency_ms) for n in range(links)]
@@ -63,14 +64,16 @@ class Web:
 
 
 @contextmanager
-def serve(domain: str = "web.localhost", port: int = 0, *, log: bool = False) -> Iterator[Web]:
+def serve(domain: str = "web.localhost", port: int = 0, *, log: bool = False, tls: bool = True) -> Iterator[Web]:
     """linkcheck takes names under .localhost to loopback by itself. Sets SSL_CERT_FILE for this process's children."""
     with tempfile.TemporaryDirectory(prefix="linkcheck-bench-") as name:
         folder = Path(name)
         with socket.create_server(("127.0.0.1", port)) as listener:
             port = listener.getsockname()[1]
         _write_files(folder, domain)
-        config = CONFIG.replace("PORT", str(port)).replace("LOG", "access.log times" if log else "off")
+        config = CONFIG.replace("PORT TLS", f"{port} {'ssl' * tls}").replace(
+            "LOG", "access.log times" if log else "off"
+        )
         (folder / "nginx.conf").write_text(config)
         os.environ |= {"SSL_CERT_FILE": str(folder / "ca.pem"), "no_proxy": "*"}
         nginx = subprocess.Popen(["nginx", "-p", folder, "-e", "error.log", "-c", "nginx.conf"])
@@ -79,7 +82,7 @@ def serve(domain: str = "web.localhost", port: int = 0, *, log: bool = False) ->
                 if nginx.poll() is not None:
                     raise SystemExit("nginx did not start; it needs its echo module (libnginx-mod-http-echo)")
                 time.sleep(0.02)
-            yield Web(folder, domain, port)
+            yield Web(folder, domain, port, "https" if tls else "http")
         finally:
             nginx.terminate()
             nginx.wait()

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from linkcheck.net.limits import spare_cores
+from linkcheck.net.limits import worker_count
 from linkcheck.reports import EXPORTERS
 
 BOT_NAME = "linkcheck"
@@ -25,7 +25,7 @@ LINKCHECK_FINDING_LASTS = 60
 # How long our own network may be down before a run stops, to be resumed. A service waits for as long as it takes.
 LINKCHECK_OUTAGE_PATIENCE = 60
 
-LINKCHECK_WORKERS = spare_cores()  # Processes that take over downloading once a crawl is busy.
+LINKCHECK_WORKERS = worker_count()  # Processes that take over downloading once a crawl is busy.
 LINKCHECK_CHROMIUM = ""  # The browser for --render; by default it is looked for on PATH.
 LINKCHECK_RENDER_PAGES = 4  # Open at once.
 

@@ -12,6 +12,11 @@ from linkcheck.store.runs import Run
 
 
 def crawl_with_progress(run: Run, spider: str, settings: Mapping[str, Any], *, streaming: bool) -> list[LinkcheckError]:
+    from linkcheck.net.spread import start_early
+
+    options = run.options
+    if not (options.set or options.cluster or options.to or options.warc):  # These may leave workers without work.
+        start_early(run.total - run.done)
     from linkcheck.crawling.here import crawl
 
     with progress_bar(run, hidden=not sys.stderr.isatty() or (streaming and sys.stdout.isatty())) as advance:

@@ -92,7 +92,7 @@ class GatedDownloader:
             raise
         else:
             reply = page_of(response).reply
-            sent_at = reply.sent_at or began
+            sent_at = host.pace.arrival(reply) or began
             if reply.requests > 1:
                 host.pace.charge(reply.requests - 1, monotonic())
             if check:

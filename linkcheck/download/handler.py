@@ -15,10 +15,7 @@ from linkcheck.download.shared import shared
 from linkcheck.net.addresses import AddressRules
 from linkcheck.net.client import MAX_REPLY_BYTES, header_line
 from linkcheck.net.fetch import Fetch
-from linkcheck.net.limits import fit_to_open_files
-from linkcheck.net.resolver import THREADS
 from linkcheck.net.spread import SpreadTransport
-from linkcheck.net.transport import CONNECTIONS
 from linkcheck.options import Options
 from linkcheck.options.declare import with_secret
 from linkcheck.signals import crawl_stopping
@@ -33,8 +30,7 @@ class CurlHandler:
         self._stats = crawler.stats
         defaults = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
         self._headers = tuple(header_line(name, value) for name, value in defaults.items())
-        workers = crawler.settings.getint("LINKCHECK_WORKERS")
-        self.transport = SpreadTransport(fit_to_open_files(CONNECTIONS), fit_to_open_files(THREADS), workers)
+        self.transport = SpreadTransport(crawler.settings.getint("LINKCHECK_WORKERS"))
         Gate.of(crawler).lag = self.transport.lag
         crawler.signals.connect(self.transport.abort, crawl_stopping)
 

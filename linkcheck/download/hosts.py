@@ -21,7 +21,8 @@ ATTEMPTS_TO_BE_DOWN = 3
 ANSWER_COUNTS_FOR = 3600  # Seconds for which a host that falls silent is suspected of blocking us.
 LONGEST_RATE_LIMIT = 600  # However long a host asks us to stay away, it is tried again after this.
 MAX_CATCH_UP = 0.025
-FIRST_GAP = 0.3  # How long a host's second request waits to share the connection of its first.
+MAX_LATE_ARRIVAL = 0.1
+SHARING_WAIT = 0.3  # How long a request waits for one of its host's connections before it opens another.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +61,10 @@ class Pace:
     """When a host's next request may start. All times are on the monotonic clock."""
 
     __slots__ = (
-        "_connecting_until",
+        "_latency",
+        "_quickest",
         "_sent",
+        "_sharing_until",
         "active",
         "delay",
         "manners",
@@ -78,7 +81,9 @@ class Pace:
         self.penalty = 0.0  # A longer delay, which a 429 earns and successes wear down.
         self.next_at = 0.0
         self.paused_until = 0.0
-        self._connecting_until: float | None = None
+        self._sharing_until = 0.0
+        self._latency = 0.0
+        self._quickest = NEVER
         self.one_at_a_time = False
         self._sent: list[float] = []
 
@@ -87,7 +92,7 @@ class Pace:
         manners = self.manners
         if self.active >= (1 if self.one_at_a_time else manners.concurrency):
             return NEVER
-        at = max(self.next_at, self.paused_until, self._connecting_until or 0)
+        at = max(self.next_at, self.paused_until, self._sharing_until)
         # Requests that start evenly can still arrive in a bunch, behind a slow handshake. So the allowance is also
         # counted on the times at which they were really sent.
         if manners.delay and not manners.jitter and (allowance := int(1.000001 / manners.delay)) > manners.concurrency:
@@ -97,10 +102,13 @@ class Pace:
         return at
 
     def start(self, now: float) -> None:
+        overdue = self._sharing_until > 0  # The wait ran out and none has ended since: the host is simply slow.
         self.active += 1
-        if self._connecting_until is None:
-            self._connecting_until = now + FIRST_GAP
         delay = max(self.delay, self.penalty)
+        # Enough are under way to cover the host's latency. If none ends in time it is we who lag, and a further
+        # connection would only add a handshake to that.
+        if delay and self.active > 1.5 * self._latency / delay and not overdue:
+            self._sharing_until = now + SHARING_WAIT
         if jitter := self.manners.jitter:
             delay *= max(0.0, 1 + random.uniform(-jitter, jitter))
         # A timer that fires late must not slow the host's whole queue, so some of the lost time is made up.
@@ -109,7 +117,7 @@ class Pace:
 
     def end(self, sent_at: float | None) -> None:
         self.active -= 1
-        self._connecting_until = 0.0
+        self._sharing_until = 0.0
         if sent_at is not None:
             insort(self._sent, sent_at)
             del self._sent[:-1000]
@@ -125,12 +133,18 @@ class Pace:
         if concurrency is not None:
             self.manners = replace(self.manners, concurrency=concurrency)
 
+    def arrival(self, reply: Reply) -> float | None:
+        """When the host took the request up. One that answered later than it can may have been slow to look."""
+        self._quickest = min(self._quickest, reply.waited)
+        return reply.sent_at and reply.sent_at + min(reply.waited - self._quickest, MAX_LATE_ARRIVAL)
+
     def pause(self, until: float) -> None:
         self.paused_until = max(self.paused_until, until)
 
     def adapt(self, reply: Reply) -> None:
         """AutoThrottle's rule, except that a redirect or a 404 may lower the delay too: lists are full of them."""
         manners = self.manners
+        self._latency = max(reply.latency or 0, 0.9 * self._latency)
         if manners.target_concurrency is None or reply.latency is None:
             return
         target = reply.latency / manners.target_concurrency

@@ -1,13 +1,23 @@
 """Messages between a crawl and one of its workers."""
 
 import asyncio
+import copyreg
 import pickle
 import struct
 from collections.abc import Callable
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
-GATHER_SECONDS = 0.002  # Waking another process costs more than a message does.
+GATHER_SECONDS = 0.004  # Waking another process costs more than a message does.
 _LENGTH = struct.Struct("!Q")
+
+
+def pickle_by_position(*classes: type[Any]) -> None:
+    """By default a dataclass with slots is pickled name by name, which costs more than the rest of the message."""
+    for cls in classes:
+        values = attrgetter(*(field.name for field in fields(cls)))
+        copyreg.pickle(cls, lambda instance, cls=cls, values=values: (cls, values(instance)))  # type: ignore[misc]
 
 
 class Channel(asyncio.Protocol):

@@ -27,6 +27,6 @@ def fit_to_open_files(requests: int) -> int:
     return max(1, (soft - RESERVED_FILES) // FILES_PER_REQUEST)
 
 
-def spare_cores() -> int:
+def worker_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return 0 if sys.platform == "win32" else min(cores - 1, MAX_WORKERS)
+    return 0 if sys.platform == "win32" or cores == 1 else min(cores, MAX_WORKERS)

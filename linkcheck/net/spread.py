@@ -9,19 +9,43 @@ import asyncio
 import socket
 import subprocess
 from collections import deque
+from contextlib import suppress
 from itertools import count
 from time import monotonic
 
 from linkcheck.children import python_module
 from linkcheck.net.channel import GATHER_SECONDS, Channel
 from linkcheck.net.fetch import Fetch
-from linkcheck.net.transport import Transport
-from linkcheck.net.worker import FORGET, PING
+from linkcheck.net.limits import worker_count
+from linkcheck.net.worker import FORGET, PING, crawl_transport
 from linkcheck.verdicts.evidence import Reply
 
 BUSY_REQUESTS, BUSY_SECONDS = 200, 1.0  # So many within so long are worth the start of the workers.
+LARGE_RUN = 2000  # Links.
 PING_EVERY = 0.005
 SOCKET_BYTES = 4_000_000
+
+
+_started_early: list[tuple["subprocess.Popen[bytes]", socket.socket]] = []
+
+
+def start_early(links: int) -> None:
+    """For a crawl that will surely be busy: its workers start on the idle cores while this one imports Scrapy."""
+    with suppress(OSError):
+        _started_early.extend(_start_process() for _ in range(worker_count() if links >= LARGE_RUN else 0))
+
+
+def _start_process() -> tuple["subprocess.Popen[bytes]", socket.socket]:
+    ours, theirs = socket.socketpair()
+    with theirs:
+        theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BYTES)
+        process = subprocess.Popen(
+            **python_module("linkcheck.net.worker"),
+            stdin=theirs.fileno(),
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C is for the crawl. The worker ends when its socket closes.
+        )
+    return process, ours
 
 
 class WorkerLost(Exception):
@@ -29,7 +53,7 @@ class WorkerLost(Exception):
 
 
 class Worker:
-    def __init__(self, arguments: tuple[int, ...]) -> None:
+    def __init__(self) -> None:
         self.ready = False
         self._channel = Channel(self._receive, self.stop)
         self._replies: dict[int, asyncio.Future[Reply]] = {}
@@ -37,15 +61,7 @@ class Worker:
         self._pinged_at: float | None = None
         self._next_ping = 0.0
         self._last_lag = 0.0
-        ours, theirs = socket.socketpair()
-        with theirs:
-            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BYTES)
-            self._process = subprocess.Popen(
-                **python_module("linkcheck.net.worker", *arguments),
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is for the crawl. The worker ends when its socket closes.
-            )
+        self._process, ours = _started_early.pop() if _started_early else _start_process()
         self._connecting = asyncio.ensure_future(self._connect(ours))
 
     async def fetch(self, fetch: Fetch) -> Reply:
@@ -97,9 +113,8 @@ class Worker:
 
 
 class SpreadTransport:
-    def __init__(self, connections: int, resolver_threads: int, workers: int) -> None:
-        self._here = Transport(connections, resolver_threads)
-        self._worker_arguments = (max(1, connections // max(1, workers)), resolver_threads)
+    def __init__(self, workers: int) -> None:
+        self._here = crawl_transport()
         self._unstarted = workers
         self._workers: list[Worker] = []
         self._recent: deque[float] = deque(maxlen=BUSY_REQUESTS)
@@ -145,9 +160,9 @@ class SpreadTransport:
 
     def _start_if_busy(self) -> None:
         self._recent.append(now := monotonic())
-        if len(self._recent) == BUSY_REQUESTS and now - self._recent[0] < BUSY_SECONDS:
+        if _started_early or (len(self._recent) == BUSY_REQUESTS and now - self._recent[0] < BUSY_SECONDS):
             wanted, self._unstarted = self._unstarted, 0
             try:
-                self._workers.extend(Worker(self._worker_arguments) for _ in range(wanted))
+                self._workers.extend(Worker() for _ in range(wanted))
             except OSError:
                 return  # Out of processes or files: the work stays here.

@@ -114,8 +114,8 @@ class Transport:
             sent = curl.getinfo(pycurl.PRETRANSFER_TIME)
             # Counted back from the end, so that our own lag can only make it later and the host's pace gentler.
             reply.sent_at = ended - (curl.getinfo(pycurl.TOTAL_TIME) - sent)
-            waited = curl.getinfo(pycurl.STARTTRANSFER_TIME) - sent
-            reply.latency = max(0.0, waited - (self._pools.lost_time - lost_before))
+            reply.waited = curl.getinfo(pycurl.STARTTRANSFER_TIME) - sent
+            reply.latency = max(0.0, reply.waited - (self._pools.lost_time - lost_before))
             if verified:
                 self._note_certificate(reply, fetch, chain)
             return reply

@@ -4,14 +4,19 @@ import asyncio
 import gc
 import os
 import socket
-import sys
 from importlib.util import find_spec
 
-from linkcheck.net.channel import Channel
+from linkcheck.net.addresses import AddressRules
+from linkcheck.net.channel import Channel, pickle_by_position
 from linkcheck.net.fetch import Fetch
-from linkcheck.net.transport import Transport
+from linkcheck.net.limits import fit_to_open_files
+from linkcheck.net.resolver import THREADS
+from linkcheck.net.transport import CONNECTIONS, Transport
+from linkcheck.verdicts.evidence import Reply
 
 PING, FORGET = 0, -1  # In place of a request's number.
+
+pickle_by_position(Fetch, AddressRules, Reply)
 
 
 class Server:
@@ -40,8 +45,12 @@ class Server:
             self._tasks.pop(number, None)
 
 
-async def serve(connections: int, resolver_threads: int) -> None:
-    server, loop = Server(Transport(connections, resolver_threads)), asyncio.get_running_loop()
+def crawl_transport() -> Transport:
+    return Transport(fit_to_open_files(CONNECTIONS), fit_to_open_files(THREADS))
+
+
+async def serve() -> None:
+    server, loop = Server(crawl_transport()), asyncio.get_running_loop()
     await loop.connect_accepted_socket(lambda: server.channel, socket.socket(fileno=os.dup(0)))
     await loop.create_future()
 
@@ -53,4 +62,4 @@ if __name__ == "__main__":
         from uvloop import run
     else:
         from asyncio import run  # type: ignore[assignment]
-    run(serve(*map(int, sys.argv[1:])))
+    run(serve())

@@ -40,6 +40,7 @@ class Reply:
     cookies: tuple[str, ...] = ()  # All that the chain now holds, as lines of a Netscape cookie file.
     certificate_expires: float | None = None  # Unix time, where known.
     sent_at: float | None = None  # On the monotonic clock.
+    waited: float = 0.0  # From then to the first byte.
     latency: float | None = None  # The server's share of the wait for the first byte.
     seconds: float = 0.0
     request_head: list[bytes] = field(default_factory=list)  # Like `head`, as sent; only if the Fetch asked for it.
