@@ -5,10 +5,12 @@ import hmac
 import os
 import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from linkcheck import settings
@@ -68,3 +70,14 @@ def test_links_between_pages_lead_somewhere(name):
         assert target.exists(), file
         headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_readmes_checks_run(web, cli, tmp_path):
+    site, book = web.site(), openpyxl.Workbook()
+    (tmp_path / "urls.txt").write_text(site.url())
+    for row in (["Campaign", "Final URL"], ["Spring", site.url()]):
+        book.active.append(row)
+    book.save(tmp_path / "ads.xlsx")
+    commands = re.findall(r"^linkcheck (.*)", PAGES["README.md"], re.MULTILINE)
+    assert [cli(*shlex.split(command)).returncode for command in commands] == [0, 0]
+    assert all((tmp_path / name).exists() for name in ("report.html", "results.csv", "answers.xlsx"))
