@@ -17,7 +17,7 @@ HEADER = ("Campaign", "Final URL", "Clicks")
 READ = """
 import sys
 from linkcheck.options import Options
-from linkcheck.sources import Lists
+from linkcheck.lists import Lists
 sys.exit(sum(1 for _ in Lists(Options(file=(sys.argv[1],)))) != int(sys.argv[2]))
 """
 

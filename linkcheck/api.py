@@ -11,12 +11,13 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from linkcheck.crawling.child import crawl_in_child
 from linkcheck.errors import LinkcheckError, OptionError
 from linkcheck.items import Link, Result
+from linkcheck.launch import refuse_what_cannot_start
+from linkcheck.launch.in_child import crawl_in_child
+from linkcheck.lists import Lists, given_links
 from linkcheck.options import Options
 from linkcheck.runs import open_run
-from linkcheck.sources import Lists, given_links
 from linkcheck.store.database import Store
 from linkcheck.store.results import read_results, results_by_id
 from linkcheck.store.runs import get_run
@@ -55,6 +56,7 @@ def _check(links: Iterable[str], given: dict[str, Any], stop: threading.Event | 
     if isinstance(links, str | bytes):
         raise OptionError("expected several links; use check_one() for one, or file= for a list")
     options = Options.build(given)
+    refuse_what_cannot_start(options)
     inputs = given_links(map(_text, links), "python")
     lists = Lists(options) if options.file or options.urls else None
     return _results(inputs, lists, options, given.get("db") is not None, stop)
@@ -82,7 +84,7 @@ def _results(
         run = open_run(store, options, list(links) if options.resume else links, trusted=not lists or lists.trusted)
         stack.callback(run.release)
         yield from read_results(store, run.id) if run.done else ()
-        for ids in stack.enter_context(closing(crawl_in_child(run, stop=stop))):  # type: ignore[type-var]
+        for ids in stack.enter_context(closing(crawl_in_child(run, stop=stop))):
             yield from results_by_id(store, ids)
         if not ((ended := get_run(store, run.id)) and ended.finished_at):
             raise LinkcheckError("the run ended before all its links were checked")

@@ -9,7 +9,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple, TypedDict
 
-from linkcheck.reasons import Finding, Reason, Verdict
+from linkcheck.reasons import SET_BY_USER, Finding, Reason, Verdict
 
 COLUMNS = (
     "source",
@@ -32,8 +32,19 @@ COLUMNS = (
 _column_values = attrgetter(*COLUMNS)
 
 
+FOUND_COLUMN = "column"  # The further column of a found link's row.
+
+
+class Found(NamedTuple):
+    """How a link was found in a page or a document."""
+
+    column: int = 0
+    depth: int = 1  # Pages between the run's start and the link.
+    trusted: bool = False  # It may lead to a private address.
+
+
 class Link(NamedTuple):
-    """One input of a list."""
+    """One input of a list, or one place in a page."""
 
     source: str
     line: int
@@ -41,6 +52,7 @@ class Link(NamedTuple):
     extra: dict[str, Any] | None = None  # The list's other columns, under names that are not in COLUMNS.
     # What to fetch, if not `input` itself. Of several, the worst result counts; none at all makes the row `skipped`.
     targets: tuple[str, ...] | None = None
+    found: Found | None = None  # Only in a run whose options have `finds_links`.
 
 
 class Hop(TypedDict):
@@ -107,7 +119,7 @@ class Result:
     id: int = field(default=0, repr=False, compare=False)
     replayed: bool = field(default=False, repr=False, compare=False)  # Read back from the store, not checked now.
     history: History | None = field(default=None, repr=False, compare=False)  # Set on a result read from the store.
-    page: Any = field(default=None, repr=False, compare=False)  # A verdicts.page.Page, until the text rules have run.
+    reply: Any = field(default=None, repr=False, compare=False)  # Of an `ok` link just checked: its last Reply.
 
     @classmethod
     def of(cls, finding: Finding, **facts: Any) -> Result:
@@ -117,6 +129,12 @@ class Result:
     def overrule(self, finding: Finding) -> None:
         self.reason, self.message, self.detail = finding
         self.verdict = self.reason.verdict
+
+    def match_reason_to_verdict(self) -> None:
+        """For a verdict that a user's component has set. Reports count by reason, so the two must agree."""
+        self.verdict, self.reason = Verdict(self.verdict), Reason(self.reason)
+        if self.reason.verdict is not self.verdict:
+            self.reason = SET_BY_USER[self.verdict]
 
     def row(self) -> dict[str, Any]:
         """Our columns, then the list's own."""

@@ -48,6 +48,7 @@ class Reason(StrEnum):
     DEFAULT_PAGE = "default_page", Verdict.BROKEN
     FAILURE_TEXT = "failure_text", Verdict.BROKEN
     REQUIRED_TEXT_MISSING = "required_text_missing", Verdict.BROKEN
+    MARKED_BROKEN = "marked_broken", Verdict.BROKEN
 
     UNAUTHORIZED = "unauthorized", Verdict.UNSURE
     FORBIDDEN = "forbidden", Verdict.UNSURE
@@ -62,10 +63,13 @@ class Reason(StrEnum):
     PROXY_FAILURE = "proxy_failure", Verdict.UNSURE
     OUR_NETWORK = "our_network", Verdict.UNSURE
     TEXT_UNCHECKED = "text_unchecked", Verdict.UNSURE
+    PAGE_TOO_COMPLEX = "page_too_complex", Verdict.UNSURE
     CHECK_FAILED = "check_failed", Verdict.UNSURE
+    MARKED_UNSURE = "marked_unsure", Verdict.UNSURE
 
     NOT_A_LINK = "not_a_link", Verdict.INVALID
     TOO_LONG = "too_long", Verdict.INVALID
+    MARKED_INVALID = "marked_invalid", Verdict.INVALID
 
     NOT_A_WEB_LINK = "not_a_web_link", Verdict.SKIPPED
     NO_LINK = "no_link", Verdict.SKIPPED
@@ -85,6 +89,14 @@ class Reason(StrEnum):
 
 
 _DENIED = frozenset({Reason.UNAUTHORIZED, Reason.FORBIDDEN, Reason.LEGAL_BLOCK, Reason.LOGIN_REQUIRED})
+
+SET_BY_USER = {
+    Verdict.OK: Reason.OK,
+    Verdict.BROKEN: Reason.MARKED_BROKEN,
+    Verdict.UNSURE: Reason.MARKED_UNSURE,
+    Verdict.INVALID: Reason.MARKED_INVALID,
+    Verdict.SKIPPED: Reason.EXCLUDED,
+}
 
 WORST_FIRST = (Verdict.BROKEN, Verdict.INVALID, Verdict.UNSURE, Verdict.SKIPPED, Verdict.OK)
 
@@ -109,3 +121,8 @@ class Finding(NamedTuple):
     reason: Reason
     message: str
     detail: str | None = None  # For programs: the text that matched, for one.
+
+
+def check_failed(error: BaseException) -> Finding:
+    """For a fault of our own, or of a user's component."""
+    return Finding(Reason.CHECK_FAILED, f"The check itself failed ({type(error).__name__}).")

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from linkcheck.errors import InputError, OptionError, UnusableStore
 from linkcheck.items import Link
+from linkcheck.lists import Lists
 from linkcheck.options import Options
 from linkcheck.reports.terminal import printable
 from linkcheck.reports.view import View
-from linkcheck.sources import Lists
 from linkcheck.store import outbox
 from linkcheck.store.database import Store
 from linkcheck.store.reuse import reuse_results

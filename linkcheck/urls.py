@@ -1,8 +1,9 @@
 """Reading a link as a browser does (the WHATWG URL standard), and keeping its password out of sight."""
 
+import os
 import re
 from typing import NamedTuple
-from urllib.parse import unquote_to_bytes
+from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
 import ada_url
 
@@ -10,6 +11,7 @@ DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
 
 # Only ever applied to the parser's own output, whose shape is fixed.
 _NORMAL_FORM = re.compile(r"([a-z]+)://(?:([^/@]*)@)?(\[[^\]]*\]|[^:/]*)(?::(\d+))?([^#]*)(?:#(.*))?", re.DOTALL)
+_SCHEME = re.compile(r"([A-Za-z][\w+.-]+)://")
 _ROUGH_HOST = re.compile(r"\s*(?:[A-Za-z]+://)?(?:[^/?#@]*@)?(\[[^\]]*\]|[^:/?#]*)")
 # These also meet links that do not parse, as when the password holds a slash, and links inside other text.
 _USER = r"(?!\[)[^/?#:\s]*+:(?!//)"
@@ -55,8 +57,12 @@ class Url(NamedTuple):
     @property
     def shown(self) -> str:
         """The whole link, with its password masked."""
+        return mask_password(self.with_password)
+
+    @property
+    def with_password(self) -> str:
         text = self.wire if self.fragment is None else f"{self.wire}#{self.fragment}"
-        return mask_password(text.replace("://", f"://{self.userinfo}@", 1) if self.userinfo else text)
+        return text.replace("://", f"://{self.userinfo}@", 1) if self.userinfo else text
 
     @property
     def credentials(self) -> tuple[bytes, bytes] | None:
@@ -87,6 +93,19 @@ def rough_host(text: str) -> str:
     """A link's host, read cheaply and from any text. Good for grouping links; use `parse_url` for anything else."""
     found = _ROUGH_HOST.match(text)
     return found[1][:255].lower() if found else ""
+
+
+def scheme_of(name: str) -> str:
+    """Of a name that may be an address or a path. A path has none."""
+    found = _SCHEME.match(name)
+    return found[1].lower() if found else ""
+
+
+def local_path(name: str) -> str | None:
+    """The file on this machine that a list's name stands for, if any."""
+    if scheme_of(name) == "file":
+        return unquote(urlsplit(name).path)
+    return None if name == "-" or scheme_of(name) else os.path.expanduser(name)
 
 
 def mask_password(text: str) -> str:

@@ -42,24 +42,41 @@ def web(authority):
     web.close()
 
 
+CRAWLING_TESTS = ("spiders", "middlewares", "pipelines", "extensions", "cli")
+
+
+def pytest_generate_tests(metafunc):
+    """Tests of crawling run through our fast path, and through Scrapy's ordinary one."""
+    if "path_settings" in metafunc.fixturenames and metafunc.definition.path.parent.name in CRAWLING_TESTS:
+        metafunc.parametrize("path_settings", [(), ("LINKCHECK_FAST_PATH=0",)], ids=["fast", "ordinary"])
+
+
 @pytest.fixture
-def check():
+def path_settings():
+    return ()
+
+
+@pytest.fixture
+def check(path_settings):
     """`linkcheck.check`, with links as arguments. It is the quickest door, since its child process is reused."""
 
     def check(*links, **options):
         os.environ.pop("PYTEST_CURRENT_TEST", None)  # A change of environment would start a new child.
+        if path_settings:
+            given = options.get("set", ())
+            options["set"] = [*([given] if isinstance(given, str) else given), *path_settings]
         return linkcheck.check(links, **options)
 
     return check
 
 
 @pytest.fixture
-def program(tmp_path):
+def program(tmp_path, path_settings):
     """Makes a runner for any installed command."""
     made = []
 
     def program(name):
-        made.append(Program(name, tmp_path))
+        made.append(Program(name, tmp_path, path_settings))
         return made[-1]
 
     yield program

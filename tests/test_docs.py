@@ -13,8 +13,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from linkcheck import settings
 from linkcheck.cli import COMMANDS
+from linkcheck.scrapy_core.components import DEFAULTS
 from tests.support.doors import ROOT
 from tests.support.web import page, reply
 
@@ -58,7 +58,7 @@ def test_the_options_page_is_up_to_date():
 
 def test_every_command_setting_and_page_is_mentioned():
     text = "".join(PAGES.values())
-    wanted = [f"linkcheck {command}" for command in COMMANDS] + [n for n in dir(settings) if n.startswith("LINKCHECK_")]
+    wanted = [f"linkcheck {command}" for command in COMMANDS] + [n for n in DEFAULTS if n.startswith("LINKCHECK_")]
     assert [name for name in wanted if name not in text] == []
     assert [name for name in PAGES if name != "README.md" and f"({name})" not in PAGES["README.md"]] == []
 

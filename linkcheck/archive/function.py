@@ -5,8 +5,8 @@ import os
 import tempfile
 from typing import Any
 
-from linkcheck.archive.delivery import LIST_ENDINGS, archive_list
-from linkcheck.archive.places import open_place
+from linkcheck.archive.list_job import LIST_ENDINGS, archive_list
+from linkcheck.archive.storage import open_storage
 from linkcheck.errors import InputError, OptionError
 from linkcheck.options import Options
 from linkcheck.options.archiving import NAME_FORMATS
@@ -20,7 +20,7 @@ def GetURIList(event: Any, context: Any = None) -> None:
     given, settings = _read_variables()
     if not name.endswith(LIST_ENDINGS):
         return
-    inbox = open_place(f"gs://{bucket}")
+    inbox = open_storage(f"gs://{bucket}")
     entry = inbox.entry(name)
     if entry is None:  # An event may be delivered more than once.
         return

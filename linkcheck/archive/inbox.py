@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import sleep
 
-from linkcheck.archive.delivery import LIST_ENDINGS, archive_list
 from linkcheck.archive.lease import Lease
-from linkcheck.archive.places import Entry, Place
+from linkcheck.archive.list_job import LIST_ENDINGS, archive_list
+from linkcheck.archive.storage import Entry, Storage
 from linkcheck.errors import Exit, InputError, LinkcheckError
 from linkcheck.options import Options
 
 
 @dataclass
 class Worker:
-    inbox: Place
+    inbox: Storage
     options: Options
     poll: float
     lease: int

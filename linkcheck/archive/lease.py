@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 
-from linkcheck.archive.places import Place
+from linkcheck.archive.storage import Storage
 from linkcheck.errors import OutputError
 
 FOLDER = ".linkcheck-claims"
@@ -23,7 +23,7 @@ RENEWALS_PER_LEASE = 4
 
 
 class Lease:
-    def __init__(self, inbox: Place, name: str, seconds: int) -> None:
+    def __init__(self, inbox: Storage, name: str, seconds: int) -> None:
         self.lost = threading.Event()  # Another worker has taken the list over.
         self._inbox = inbox
         self._seconds = seconds

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from hashlib import blake2b, sha1
 from urllib.parse import quote, unquote, unquote_to_bytes
 
-from linkcheck.archive.places import Place
+from linkcheck.archive.storage import Storage
 from linkcheck.items import Link
 from linkcheck.reasons import Finding
 from linkcheck.store.scratch import FirstSeen
@@ -75,7 +75,7 @@ class NamedLinks:
 
     links: Iterable[Link]
     name_format: str
-    place: Place
+    storage: Storage
 
     def __iter__(self) -> Iterator[Link]:
         with closing(FirstSeen()) as seen:
@@ -94,13 +94,13 @@ class NamedLinks:
         holder = blake2b(repr((printed, forms)).encode(), digest_size=16).digest()
 
         def take(stem: str) -> bool:
-            return seen.setdefault(stem.lower() if self.place.ignores_case else stem, holder) == holder
+            return seen.setdefault(stem.lower() if self.storage.ignores_case else stem, holder) == holder
 
         stem = usual
         if not take(stem) and not (by_host and take(stem := usual + _CHANGED + _sha1(printed))):
             # The links may differ only in their passwords, and a hash would give those away.
             stem = f"{usual}{_CHANGED}{seen.setdefault(holder.hex(), number)!s}"
-        name = fit(stem, ENDING, self.place.room)
+        name = fit(stem, ENDING, self.storage.room)
         notes = ["Another link has the usual name."] * (stem != usual)
         notes += ["The usual name is too long."] * (name != stem + ENDING)
         return name, " ".join(notes) or None

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 
-from linkcheck.archive import records
+from linkcheck.archive import warc
 from linkcheck.archive.capture import Capture
 from linkcheck.errors import OutputError
 from linkcheck.store.database import Lock
@@ -51,9 +51,9 @@ class RunFile:
 
     def add(self, uri: str, capture: Capture, secret_headers: Collection[str]) -> None:
         with self._translating_errors():
-            response = records.response(uri, capture)
+            response = warc.response(uri, capture)
             if response.rec_type == "response":
-                self._append([response, records.request(uri, capture, response, secret_headers)])
+                self._append([response, warc.request(uri, capture, response, secret_headers)])
             else:
                 self._append([response])
 
@@ -64,19 +64,19 @@ class RunFile:
         with suppress(OSError):  # Only the rest of a write that has failed, and been reported, is left to flush.
             self._resources.close()
 
-    def _append(self, added: Iterable[records.Record]) -> None:
+    def _append(self, added: Iterable[warc.Record]) -> None:
         file, self._file = self._file, None
         if file is None:
             raise OutputError(f"cannot write {self._path}")
-        records.write(file, added, compress=self._path.lower().endswith(".gz"))
+        warc.write(file, added, compress=self._path.lower().endswith(".gz"))
         file.flush()
         self._mark.seek(0)
         self._mark.write(b"%020d" % file.tell())
         self._file = file
 
-    def _warcinfo(self) -> records.Record:
+    def _warcinfo(self) -> warc.Record:
         fields = {"software": f"linkcheck/{VERSION}", "format": "WARC File Format 1.1", "isPartOf": self._run_name}
-        return records.warcinfo(os.path.basename(self._path), fields)
+        return warc.warcinfo(os.path.basename(self._path), fields)
 
     def _is_of_this_run(self) -> bool:
         try:

@@ -1,28 +1,27 @@
 """`scrapy crawl archive`: a check that stores an object for each link."""
 
-from collections.abc import AsyncIterator
-from functools import partial
-from typing import Any
+from collections.abc import Iterator
+from functools import cached_property, partial
 
 import orjson
-from scrapy.http import Response
-from twisted.python.failure import Failure
 
-from linkcheck.archive.capture import Capture
+from linkcheck.archive.capture import Capture, last_captures
 from linkcheck.archive.names import NOTE, OBJECT, NamedLinks, target_uri
-from linkcheck.archive.places import open_destination
-from linkcheck.archive.scribe import Scribe
-from linkcheck.download.check import META_KEY, Check
-from linkcheck.download.gate import Interrupted
+from linkcheck.archive.storage import open_destination
+from linkcheck.archive.writer import ArchiveWriter
+from linkcheck.engine.frontier import OpenTarget
+from linkcheck.engine.link_check import Check, Outcome
 from linkcheck.items import Result
+from linkcheck.lists import Lists
 from linkcheck.options import Options
 from linkcheck.reasons import Finding, Reason, Verdict
 from linkcheck.runs import open_run
-from linkcheck.sources import Lists
 from linkcheck.spiders.check import CheckSpider
-from linkcheck.spiders.window import Lane
-from linkcheck.store.queue import Pending
+from linkcheck.store.database import Store
+from linkcheck.store.frontier import occurrences_of
 from linkcheck.store.runs import Run
+from linkcheck.store.targets import Answer
+from linkcheck.verdicts.evidence import Reply
 
 UPLOADS_AT_ONCE = 16
 FILES_AT_ONCE = 4
@@ -34,76 +33,71 @@ class ArchiveSpider(CheckSpider):
 
     name = "archive"
 
-    def prepare(self, run: Run | None, arguments: dict[str, Any]) -> None:
-        if run:
-            self._place = open_destination(run.options.to)
-        super().prepare(run, arguments)
-        self._scribe = Scribe(self.crawler, FILES_AT_ONCE if self._place.is_folder else UPLOADS_AT_ONCE)
+    def prepare(self, store: Store, options: Options) -> Run:
+        self._storage = open_destination(options.to)
+        return super().prepare(store, options)
 
-    def open(self, options: Options) -> Run:
-        lists, self._place = Lists(options), open_destination(options.to)
-        links = NamedLinks(lists, options.name_format, self._place)
-        return open_run(self.store, options, links, trusted=lists.trusted)
+    def open(self, store: Store, options: Options) -> Run:
+        lists = Lists(options)
+        return open_run(store, options, NamedLinks(lists, options.name_format, self._storage), trusted=lists.trusted)
 
-    async def start(self) -> AsyncIterator[Any]:
-        async for result in super().start():
-            if not result.replayed:  # Its link was never started.
-                result.extra |= {OBJECT: None, NOTE: None}
-            yield result
-
-    async def parse(self, response: Response, lane: Lane, link: Pending) -> AsyncIterator[Result]:
-        check = response.meta[META_KEY]
-        async for result in self._once_stored(super().parse(response, lane, link), check, check.capture, link):
-            yield result
-
-    async def failed(self, failure: Failure) -> AsyncIterator[Result]:
-        request = failure.request  # type: ignore[attr-defined]
-        check, link = request.meta[META_KEY], request.cb_kwargs["link"]
-        async for result in self._once_stored(super().failed(failure), check, None, link):
-            yield result
-
-    async def _once_stored(
-        self, results: AsyncIterator[Result], check: Check, capture: Capture | None, link: Pending
-    ) -> AsyncIterator[Result]:
-        """A result goes on to be committed only when its object is there, so a kill at any moment loses nothing."""
-        stored = False
+    async def answer(self, opened: OpenTarget, check: Check, outcome: Outcome) -> Answer:
+        """Rows go on to be committed only when their objects are there, so a kill at any moment loses nothing."""
+        answer, capture = await super().answer(opened, check, outcome), last_captures.pop(check, None)
+        result = answer.result
         try:
-            async for result in results:
-                if capture:
-                    _tell_of_body(result, capture)
-                if not stored:
-                    failed = not capture or capture.broke_off or result.reason is Reason.REDIRECT_LOOP
-                    uri, name = target_uri(link.target, check.link), orjson.loads(link.first.extra or "")[OBJECT]
-                    await self._scribe.write(partial(self._store, name, uri, None if failed else capture, result))
-                    stored = True
-                yield result
-        except Interrupted:
-            return
+            whole = capture if isinstance(outcome, Reply) else None
+            result.extra[NOTE] = whole and _tell_of_body(result, whole)
+            if whole and (whole.broke_off or result.reason is Reason.REDIRECT_LOOP):
+                whole = None
+            for name, uri in self._objects_of(opened, check).items():
+                await self._writer.write(partial(self._store, name, uri, whole, result))
         finally:
-            if check.capture:
-                check.capture.body.close()
+            if capture:
+                capture.body.close()
+        return answer
+
+    def rows(self, opened: OpenTarget, answer: Answer, check: Check | None) -> Iterator[Result]:
+        on_body = answer.result.extra.pop(NOTE, None)
+        for row in super().rows(opened, answer, check):
+            if check is None:
+                row.extra |= {OBJECT: None, NOTE: None}
+            elif on_body:
+                row.extra[NOTE] = " ".join(filter(None, (row.extra[NOTE], on_body)))
+            yield row
+
+    @cached_property
+    def _writer(self) -> ArchiveWriter:
+        return ArchiveWriter(self.crawl, FILES_AT_ONCE if self._storage.is_folder else UPLOADS_AT_ONCE)
+
+    def _objects_of(self, opened: OpenTarget, check: Check) -> dict[str, str]:
+        """Names with their addresses. Spellings of a link share one download, and each has its own object."""
+        return {
+            orjson.loads(given.extra or "")[OBJECT]: target_uri(given.spelling or opened.target.address, check.link)
+            for given in occurrences_of(self.crawl.store, opened.of.run.id, opened.target)
+        }
 
     def _store(self, name: str, uri: str, capture: Capture | None, result: Result) -> None:
-        from linkcheck.archive import records  # Every crawl imports this module, and warcio is an extra.
+        from linkcheck.archive import warc  # Every crawl imports this module, and warcio is an extra.
 
-        with self._place.creating(name, capture.size if capture else 0) as file:
+        with self._storage.creating(name, capture.size if capture else 0) as file:
             if capture:
-                record = records.response(uri, capture)
+                record = warc.response(uri, capture)
             else:
-                record = records.failure(uri, result.message, attempted=result.verdict is not Verdict.SKIPPED)
-            records.write(file, [record])
+                record = warc.failure(uri, result.message, attempted=result.verdict is not Verdict.SKIPPED)
+            warc.write(file, [record])
 
 
-def _tell_of_body(result: Result, capture: Capture) -> None:
-    notes = [result.extra.get(NOTE)]
+def _tell_of_body(result: Result, capture: Capture) -> str | None:
+    """Brings the result in line with the whole body, and returns a note on that."""
     if capture.broke_off:
-        why = f"The reply broke off after {capture.size:,} bytes ({capture.reply.fault})."
-        notes.append("The object is a 599 record.")
         if result.verdict is Verdict.OK:
+            why = f"The reply broke off after {capture.size:,} bytes ({capture.reply.fault})."
             result.overrule(Finding(Reason.CONNECTION_DROPPED, why))
-            result.page = None
-    elif capture.truncated:
-        notes.append(_CUT[capture.truncated])
-    elif result.size is None:
+            result.reply = None
+        return "The object is a 599 record."
+    if capture.truncated:
+        return _CUT[capture.truncated]
+    if result.size is None:
         result.size = capture.size
-    result.extra[NOTE] = " ".join(filter(None, notes)) or None
+    return None

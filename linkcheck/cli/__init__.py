@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from linkcheck.errors import Exit, LinkcheckError
+from linkcheck.processes.spawn import collect_garbage_rarely
 from linkcheck.version import VERSION
 
 # The name, which is also that of its module here, and the line that `--help` shows. The module has a `command`.
@@ -56,7 +57,7 @@ def run_command(command: click.Command, **arguments: Any) -> NoReturn:
     logging.lastResort.setFormatter(logging.Formatter("linkcheck: %(message)s"))  # type: ignore[union-attr]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A link may hold what the terminal's code page lacks.
-    gc.set_threshold(50_000, 10, 10)  # Importing makes no garbage, and looking for it is a tenth of the start.
+    collect_garbage_rarely()  # Importing makes no garbage, and looking for it is a tenth of the start.
     try:
         code = int(command.main(standalone_mode=False, **arguments) or 0)
         gc.freeze()  # Nor is there any use in collecting what the process is about to leave behind.

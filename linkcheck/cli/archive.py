@@ -67,9 +67,9 @@ def command(
 def _archive(options: Options, outputs: tuple[str, ...]) -> Exit:
     from linkcheck.archive import ARCHIVE_SPIDER
     from linkcheck.archive.names import NamedLinks
-    from linkcheck.archive.places import open_destination
+    from linkcheck.archive.storage import open_destination
     from linkcheck.cli.job import run_job
-    from linkcheck.sources import Lists
+    from linkcheck.lists import Lists
 
     lists = Lists(options)
     links = NamedLinks(lists, options.name_format, open_destination(options.to))
@@ -78,10 +78,10 @@ def _archive(options: Options, outputs: tuple[str, ...]) -> Exit:
 
 def _work(inbox: str, options: Options, once: bool, poll: float, lease: int) -> Exit:
     from linkcheck.archive.inbox import Worker
-    from linkcheck.archive.places import open_destination, open_place
+    from linkcheck.archive.storage import open_destination, open_storage
 
-    place = open_place(inbox)
-    if place.is_folder and not os.path.isdir(inbox):
+    storage = open_storage(inbox)
+    if storage.is_folder and not os.path.isdir(inbox):
         raise InputError(f"the inbox {inbox} is not a folder")
     open_destination(options.to)
-    return Worker(place, options, poll, lease, lambda line: click.echo(printable(line)), complain).work(once=once)
+    return Worker(storage, options, poll, lease, lambda line: click.echo(printable(line)), complain).work(once=once)

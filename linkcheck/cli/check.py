@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import click
@@ -10,10 +10,13 @@ import click
 from linkcheck.cli.flags import Command, given, option_flags, output_flag
 from linkcheck.errors import Exit
 from linkcheck.options import SPECS, Options
+from linkcheck.options.archiving import ArchiveOptions
 from linkcheck.urls import rough_host
 
 # Endings of files that are also top-level domains.
 _FILE_ENDINGS = (".md", ".zip", ".py", ".sh", ".rs", ".ps", ".in", ".data", ".map", ".new", ".one", ".int")
+# A check of the last run's links writes no archive, and looks for no further links.
+_OF_ONE_RUN = ("finds_links", *(field.name for field in fields(ArchiveOptions)))
 
 
 @click.command("check", cls=Command)
@@ -30,7 +33,7 @@ def command(lists: tuple[str, ...], outputs: tuple[str, ...], **flags: Any) -> E
     Exits with 0 if nothing is broken or invalid, 1 if something is, 2 for a wrong call, 3 if the run is incomplete.
     """
     from linkcheck.cli.job import run_job
-    from linkcheck.sources import Lists
+    from linkcheck.lists import Lists
 
     options = read_arguments(lists, flags)
     if options.recheck and not options.file and not options.urls:
@@ -49,7 +52,7 @@ def _recheck_last_run(options: Options, outputs: tuple[str, ...]) -> Exit:
         unset = (
             name
             for name, spec in SPECS.items()
-            if spec.affects_verdict and getattr(options, name) == getattr(Options, name)
+            if spec.affects_verdict and name not in _OF_ONE_RUN and getattr(options, name) == getattr(Options, name)
         )
         options = replace(options, **{name: getattr(last.options, name) for name in (*unset, "file")})
         return run_job(options, StoredLinks(store, last), outputs, trusted=last.trusted)

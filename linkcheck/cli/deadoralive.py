@@ -10,7 +10,7 @@ import click
 from linkcheck.cli import run_command
 from linkcheck.cli.flags import Command, given, option_flags
 from linkcheck.errors import OptionError
-from linkcheck.options import parse_options
+from linkcheck.options import Options, parse_options
 from linkcheck.portals import NOT_FOR_DEADORALIVE
 
 FAILED = 1  # The old job's one exit code for whatever went wrong after its flags were read.
@@ -40,7 +40,7 @@ def command(url: str, apikey: str | None, port: int, once: bool, **flags: Any) -
     Exits with 0 whether or not links are dead, 1 if the port is taken or the site could not be worked for, 2 for a
     wrong call. Nothing is stored here unless --db is given.
     """
-    users_settings = parse_options(given(flags)).get("set", ())
+    users_settings = Options(set=parse_options(given(flags)).get("set", ())).settings
     with socket.socket() as lock:
         try:
             lock.bind(("127.0.0.1", port))
@@ -52,8 +52,8 @@ def command(url: str, apikey: str | None, port: int, once: bool, **flags: Any) -
         return _work(users_settings, {"url": url, "apikey": apikey, "once": once, **given(flags)})
 
 
-def _work(users_settings: tuple[str, ...], arguments: dict[str, Any]) -> int:
-    from linkcheck.crawling.here import run_spider
+def _work(users_settings: dict[str, str], arguments: dict[str, Any]) -> int:
+    from linkcheck.launch.in_process import run_spider
     from linkcheck.portals.worker import logger
     from linkcheck.reports.terminal import complain
 

@@ -47,7 +47,7 @@ class _Shop(BaseHTTPRequestHandler):
 def command(outputs: tuple[str, ...]) -> Exit:
     """Start a small sample site on this machine and check it. It needs no network and keeps nothing."""
     from linkcheck.cli.job import run_job
-    from linkcheck.sources import given_links
+    from linkcheck.lists import given_links
 
     os.environ["no_proxy"] = "*"
     with ThreadingHTTPServer(("127.0.0.1", 0), _Shop) as shop, socket.socket() as shut:

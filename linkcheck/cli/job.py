@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from linkcheck.cli.progress import crawl_with_progress
-from linkcheck.crawling import CHECK_SPIDER
 from linkcheck.errors import Exit
 from linkcheck.items import Link
+from linkcheck.launch import CHECK_SPIDER, refuse_what_cannot_start
 from linkcheck.options import Options
 from linkcheck.reports.files import STDOUT, Output, read_outputs, write_outputs
 from linkcheck.reports.summary import Summary
@@ -27,6 +27,7 @@ def run_job(
     spider: str = CHECK_SPIDER,
     settings: Mapping[str, Any] | None = None,
 ) -> Exit:
+    refuse_what_cannot_start(options)
     asked = read_outputs(outputs, options)
     files = [output for output in asked if output != _STREAM]
     streaming = _STREAM in asked

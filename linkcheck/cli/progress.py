@@ -12,12 +12,12 @@ from linkcheck.store.runs import Run
 
 
 def crawl_with_progress(run: Run, spider: str, settings: Mapping[str, Any], *, streaming: bool) -> list[LinkcheckError]:
-    from linkcheck.net.spread import start_early
+    from linkcheck.net.workers import start_early
 
     options = run.options
     if not (options.set or options.cluster or options.to or options.warc):  # These may leave workers without work.
         start_early(run.total - run.done)
-    from linkcheck.crawling.here import crawl
+    from linkcheck.launch.in_process import crawl
 
     with progress_bar(run, hidden=not sys.stderr.isatty() or (streaming and sys.stdout.isatty())) as advance:
         return crawl(run, spider=spider, settings=settings, on_stored=advance)

@@ -50,7 +50,7 @@ def main() -> NoReturn:
 
 def _results_in_order(file: str, options: Options) -> Iterator[Iterator[Result]]:
     """An empty batch once the list is read, then one whenever the next line's result is in."""
-    from linkcheck.crawling.child import crawl_in_child
+    from linkcheck.launch.in_child import crawl_in_child
     from linkcheck.store.database import Store
     from linkcheck.store.results import read_results
     from linkcheck.store.runs import create_run
@@ -83,8 +83,8 @@ def _seeds(path: str) -> Iterator[Link]:
     """Every line is one, blank lines and comments too."""
     from io import BytesIO
 
-    from linkcheck.sources.decoding import decoded
-    from linkcheck.sources.text import lines_of
+    from linkcheck.lists.decoding import decoded
+    from linkcheck.lists.text import lines_of
 
     try:
         with open(path, "rb") as file, decoded(file if file.seekable() else BytesIO(file.read()), path, None) as text:

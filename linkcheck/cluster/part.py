@@ -7,10 +7,11 @@ import zlib
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from linkcheck.crawling.child import ChildEnded, crawl_in_child
 from linkcheck.errors import LinkcheckError
 from linkcheck.items import Link, Result
+from linkcheck.launch.in_child import crawl_in_child
 from linkcheck.options import Options
+from linkcheck.processes.parent import ChildEnded
 from linkcheck.store.database import Store
 from linkcheck.store.results import read_results
 from linkcheck.store.runs import create_run

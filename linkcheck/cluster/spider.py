@@ -4,20 +4,18 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any
 
 from scrapy.exceptions import CloseSpider
 
 from linkcheck.cluster.part import Outcome, Part, crawl_part, pack, unpack
 from linkcheck.cluster.split import LINKS_PER_HOST, LINKS_PER_PART, Share, Splitter
-from linkcheck.crawling import PART_SETTING
-from linkcheck.errors import LinkcheckError, MissingExtra, OptionError
+from linkcheck.errors import LinkcheckError, OptionError
 from linkcheck.items import Result
-from linkcheck.net.addresses import AddressRules
-from linkcheck.spiders.base import breathing
+from linkcheck.launch import PART_SETTING
+from linkcheck.options import Options
 from linkcheck.spiders.check import CheckSpider
-from linkcheck.spiders.window import OpenRun
+from linkcheck.store.database import Store
 from linkcheck.store.parts import Position
 from linkcheck.store.runs import Run
 from linkcheck.version import VERSION
@@ -31,31 +29,27 @@ RETRIES = 2  # Of a part whose crawl was killed. Dask has its own count for work
 
 class ClusterSpider(CheckSpider):
     name = "cluster"
+    fetches = False
     _client: Any = None
 
-    def prepare(self, run: Run | None, arguments: dict[str, Any]) -> None:
-        assert run
-        if not find_spec("distributed"):
-            raise MissingExtra("cluster", "--cluster")
-        if run.options.warc:
-            raise OptionError("workers cannot write one --warc file; use `linkcheck archive --cluster`")
-        super().prepare(run, arguments)
-        self.crawler.settings["ITEM_PIPELINES"].clear()  # The user's own have run on the workers.
+    def prepare(self, store: Store, options: Options) -> Run:
+        self.settings["ITEM_PIPELINES"].clear()  # The user's own have run on the workers.
         self._under_way: dict[asyncio.Task[Outcome], list[Position]] = {}
+        return super().prepare(store, options)
 
     def add_run(self, run: Run) -> None:
-        """The pipelines must know the run, and the window must start none of its links."""
-        rules = AddressRules.of(run.options, trusted=run.trusted)
-        self.window.runs[run.id] = OpenRun(run, rules, iter(()), run.total - run.done, out_of_hosts=True)
+        self.crawl.frontier.add(run, None)
 
     async def start(self) -> AsyncIterator[Any]:
         async for replayed in super().start():
             yield replayed
-        if self.run is None or self.run.done == self.run.total:
+        run = self.crawl.run
+        if run is None or run.done == run.total:
             return
         try:
-            async for result in self._gather(self.run):
+            async for result in self._gather(run):
                 yield result
+            await self.wait_for_results()
         except LinkcheckError as problem:
             self.problems.append(problem)
             raise CloseSpider("failed", error=True) from None
@@ -72,7 +66,7 @@ class ClusterSpider(CheckSpider):
         settings = self.crawler.settings
         per_part = max(1, settings.getint("LINKCHECK_PART_LINKS", LINKS_PER_PART))
         per_host = max(1, settings.getint("LINKCHECK_PART_LINKS_PER_HOST", LINKS_PER_HOST))
-        splitter = Splitter(self.store, run.id, per_part, per_host)
+        splitter = Splitter(self.crawl.store, run.id, per_part, per_host)
         splitter.fit_to(await self._wait_for_slots())
         while True:
             slots = max(1, await self._slots())
@@ -90,10 +84,10 @@ class ClusterSpider(CheckSpider):
                     yield result
 
     async def _results(self, run: Run, outcome: Outcome) -> AsyncIterator[Result]:
-        async for result in breathing(iter(outcome.results)):
+        async for result in self.in_measure(outcome.results):
             result.run = run.id
             yield result
-        await self.journal.flush()  # Workers must not outrun the store.
+        await self.crawl.commits.flush()  # Workers must not outrun the store.
         if not outcome.complete:
             raise LinkcheckError(f"a part was not finished: {outcome.problem}")
         if outcome.problem and outcome.problem not in map(str, self.problems):

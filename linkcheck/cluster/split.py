@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from linkcheck.items import Link
 from linkcheck.store.database import Store
+from linkcheck.store.frontier import hosts_in_order
 from linkcheck.store.parts import Position, read_slice
-from linkcheck.store.queue import hosts_in_order
 
 # A part takes a slice from each of many hosts: one host alone would keep a worker all but idle.
 LINKS_PER_PART = 20_000

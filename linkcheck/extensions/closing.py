@@ -1,34 +1,38 @@
 """Ends a crawl with a summary and an honest exit code. Scrapy exits with 0 after Ctrl-C or a feed that failed."""
 
+import io
 import logging
+from contextlib import redirect_stderr
 from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
 from linkcheck.errors import OutputError, StoreError
-from linkcheck.pipelines import has_unstored
 from linkcheck.reports.summary import Summary
-from linkcheck.reports.terminal import complain
-from linkcheck.spiders.base import DrainSpider
+from linkcheck.reports.terminal import complain, printable
+from linkcheck.scrapy_core.crawl import Crawl, CrawlOwner
 
-# Where Scrapy logs what goes wrong with a feed, which it reports in no other way.
+logger = logging.getLogger(__name__)
+
+# Where Scrapy logs an exporter's exception, which it reports in no other way.
 _FEED_LOGGERS = ("scrapy.extensions.feedexport", "scrapy.utils.signal")
 
 
 class ClosingReport(logging.Handler):
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, spider: CrawlOwner) -> None:
         super().__init__(logging.ERROR)
-        self._crawler = crawler
+        self._spider = spider
         self._feed_failed = False
-        if crawler.settings.getdict("FEEDS"):
+        if spider.settings.getdict("FEEDS"):
             for name in _FEED_LOGGERS:
                 logging.getLogger(name).addHandler(self)
-        crawler.signals.connect(self._report, signals.engine_stopped)
+        spider.crawler.signals.connect(self._report, signals.engine_stopped)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        assert isinstance(crawler.spider, CrawlOwner)
+        return cls(crawler.spider)
 
     def emit(self, record: logging.LogRecord) -> None:
         self._feed_failed = True
@@ -36,27 +40,37 @@ class ClosingReport(logging.Handler):
     def _report(self) -> None:
         for name in _FEED_LOGGERS:
             logging.getLogger(name).removeHandler(self)
-        spider = self._crawler.spider
-        if not isinstance(spider, DrainSpider):
-            return
-        if self._feed_failed:
+        spider, crawl, stats = self._spider, self._spider.started, self._spider.crawler.stats
+        if self._feed_failed or any(name.startswith("feedexport/failed_count") for name in stats.get_stats()):
             spider.problems.append(OutputError("a feed could not be written; the log above says why"))
-        incomplete = spider.attached and has_unstored(spider) and not spider.keep_open
-        if self._crawler.settings.getbool("LINKCHECK_SUMMARY"):
-            incomplete = self._summarise(spider)
-        if incomplete or spider.problems:
-            self._crawler.stats.set_value("finish_reason_error", True)
-        spider.detach()
-
-    def _summarise(self, spider: DrainSpider) -> bool:
-        summary = None
-        try:
-            if run := getattr(spider, "run", None):
-                summary = Summary(spider.store, run)
-                summary.show(err=True)
-                run.release()
-        except StoreError as error:
-            spider.problems.append(error)
+        incomplete = bool(crawl and crawl.frontier.has_unstored and not crawl.is_service)
+        prints, logs = spider.settings.getbool("LINKCHECK_SUMMARY"), bool(spider.settings["LOG_FILE"])
+        if crawl and (prints or logs):
+            incomplete |= self._summarise(crawl, prints, logs)
         for problem in spider.problems:
-            complain(problem)
-        return bool(summary and summary.unchecked)
+            if prints:
+                complain(problem)
+            if logs:
+                logger.error("%s", printable(str(problem)))
+        if incomplete or spider.problems:
+            stats.set_value("finish_reason_error", True)
+        if crawl:
+            crawl.close()
+
+    def _summarise(self, crawl: Crawl, prints: bool, logs: bool) -> bool:
+        """Returns whether links are left. A log file is all that scrapyd shows of a job, so that gets it too."""
+        if crawl.run is None:
+            return False
+        try:
+            summary = Summary(crawl.store, crawl.run)
+        except StoreError as error:
+            crawl.problems.append(error)
+            return True
+        if logs:
+            with redirect_stderr(io.StringIO()) as shown:
+                summary.show(err=True)
+            logger.info("Summary:\n%s", shown.getvalue().rstrip())
+        if prints:
+            summary.show(err=True)
+            crawl.run.release()
+        return bool(summary.unchecked)

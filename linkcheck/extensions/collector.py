@@ -4,13 +4,15 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from linkcheck.processes.spawn import collect_garbage_rarely
+
 
 class RarerCollection:
-    """A crawl makes many short-lived objects and few cycles, so Python's default pace of collection only costs CPU."""
+    """For as long as the crawl lasts."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._before = gc.get_threshold()
-        gc.set_threshold(50_000, 10, 10)
+        collect_garbage_rarely()
         crawler.signals.connect(self._restore, signals.engine_stopped)
 
     @classmethod

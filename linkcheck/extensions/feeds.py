@@ -21,7 +21,8 @@ from linkcheck.options import Options
 from linkcheck.reports import LINE_FORMATS, REPORT_FORMATS
 from linkcheck.reports.files import check_archive, check_output, is_junit_name
 from linkcheck.reports.view import View
-from linkcheck.signals import results_stored
+from linkcheck.scrapy_core.crawl import Crawl
+from linkcheck.scrapy_core.signals import results_stored
 from linkcheck.store.database import Store
 from linkcheck.store.history import history_of
 from linkcheck.store.runs import Run
@@ -76,6 +77,8 @@ def shape_feeds(settings: BaseSettings, store: Store, run: Run) -> None:
         # Scrapy takes a table's columns from its first row. JSON needs none, and so shows a pipeline's own.
         if not feed["fields"] and feed["format"] not in (*LINE_FORMATS, "json"):
             shaped["fields"] = view.columns
+        if report:
+            shaped["item_export_kwargs"] = {"view": view, **feed["item_export_kwargs"]}
         if report or view.only or view.history:
             shaped["item_processor"] = _processor(store, None if report else view, feed.get("item_processor"))
         feeds.set(uri, shaped, feeds.getpriority(uri))
@@ -96,7 +99,7 @@ def _processor(store: Store, view: View | None, users_own: Any) -> Callable[[Any
 
 
 class _WatchedWrites(io.FileIO):
-    spider: Any
+    crawl: Crawl
     failed = False
 
     def write(self, data: Any, /) -> int:
@@ -105,14 +108,14 @@ class _WatchedWrites(io.FileIO):
         except OSError as error:
             self.failed = True
             name = "to standard output" if isinstance(self.name, int) else self.name
-            self.spider.fail(OutputError(f"cannot write {name}: {error.strerror}"))
+            self.crawl.fail(OutputError(f"cannot write {name}: {error.strerror}"))
             return len(data)
 
 
 class _Feed(io.BufferedWriter):
     def __init__(self, raw: _WatchedWrites, spider: Spider) -> None:
         super().__init__(raw)
-        raw.spider = spider
+        raw.crawl = Crawl.of(spider.crawler)
         spider.crawler.signals.connect(self._keep_up, results_stored)
 
     def _keep_up(self) -> None:
@@ -122,16 +125,12 @@ class _Feed(io.BufferedWriter):
 
 class WatchedFile(FileFeedStorage):
     def open(self, spider: Spider) -> IO[bytes]:
-        if not hasattr(spider, "fail"):
-            return super().open(spider)
         Path(self.path).parent.mkdir(parents=True, exist_ok=True)
         return _Feed(_WatchedWrites(self.path, self.write_mode), spider)
 
 
 class WatchedStdout(StdoutFeedStorage):
     def open(self, spider: Spider) -> IO[bytes]:
-        if not hasattr(spider, "fail"):
-            return super().open(spider)
         return _Feed(_WatchedWrites(sys.stdout.fileno(), "wb", closefd=False), spider)
 
     def store(self, file: IO[bytes]) -> None:

@@ -1,12 +1,14 @@
 """Takes in a reply as libcurl delivers it, and stops the transfer once enough has come."""
 
+import io
 import time
+from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 
 import pycurl
 
 from linkcheck.net.fetch import PAGE_BYTES, SMALL_BYTES, Fetch
-from linkcheck.verdicts.evidence import HTML_TYPES, is_text, media_type, parse_headers
+from linkcheck.verdicts.evidence import HTML_TYPES, Reply, is_text, media_type, parse_headers
 
 SAMPLE_SECONDS = 3  # How long a body that is only sampled may keep us waiting.
 BLANK_LINES = (b"\r\n", b"\n")
@@ -76,17 +78,49 @@ class Receiver:
         return self._sampling_since is not None and time.monotonic() - self._sampling_since > SAMPLE_SECONDS
 
     def _choose_limit(self) -> int:
-        fetch, headers = self._fetch, self.headers()
-        if fetch.body_limit is not None:
-            return fetch.body_limit
-        media = media_type(headers.get("content-type", ""))
-        if fetch.text_limit is not None and is_text(media) and fetch.url.scheme != "ftp":
-            return fetch.text_limit
-        if fetch.page_limit is not None and media in HTML_TYPES:
-            return fetch.page_limit
+        limit = self._fetch.spool or _asked_limit(self._fetch, self.headers())
+        if limit is not None:
+            return limit
         self._sampling_since = time.monotonic()
-        if fetch.url.scheme != "ftp" and (not media or media in HTML_TYPES):
-            return PAGE_BYTES
-        declared = headers.get("content-length", "")
-        is_large = declared.isascii() and declared.isdigit() and float(declared) > SMALL_BYTES
-        return 1024 if is_large else SMALL_BYTES
+        return _sample_limit(self._fetch, self.headers())
+
+
+def _asked_limit(fetch: Fetch, headers: dict[str, str]) -> int | None:
+    if fetch.body_limit is not None:
+        return fetch.body_limit
+    media = media_type(headers.get("content-type", ""))
+    if fetch.text_limit is not None and is_text(media) and fetch.url.scheme != "ftp":
+        return fetch.text_limit
+    return fetch.page_limit if media in HTML_TYPES else None
+
+
+def _sample_limit(fetch: Fetch, headers: dict[str, str]) -> int:
+    if fetch.url.scheme != "ftp" and media_type(headers.get("content-type", "")) in ("", *HTML_TYPES):
+        return PAGE_BYTES
+    declared = headers.get("content-length", "")
+    is_large = declared.isascii() and declared.isdigit() and float(declared) > SMALL_BYTES
+    return 1024 if is_large else SMALL_BYTES
+
+
+def sample_of_spool(reply: Reply, fetch: Fetch) -> Reply:
+    """The reply as it would have been without `Fetch.spool`, so that an archive changes no verdict."""
+    assert reply.spool
+    limit = _asked_limit(fetch, reply.headers) or _sample_limit(fetch, reply.headers)
+    size = reply.spool.tell()
+    reply.spool.seek(0)
+    start = _decoded(reply.spool.read(limit), reply.headers.get("content-encoding"), limit + 1)
+    reply.spool.seek(size)
+    complete = reply.complete and max(size, len(start)) <= limit
+    return replace(reply, body=start[:limit], complete=complete, spool=None, spooled=reply)
+
+
+def _decoded(data: bytes, encoding: str | None, limit: int) -> bytes:
+    if not encoding:
+        return data
+    from urllib3 import HTTPResponse
+    from urllib3.exceptions import DecodeError
+
+    try:
+        return HTTPResponse(io.BytesIO(data), {"content-encoding": encoding}, preload_content=False).read(limit)
+    except DecodeError:
+        return data  # The header is wrong.

@@ -1,39 +1,33 @@
 """What libcurl does not tell of a certificate, or do for it: its expiry, and the issuer that a server left out."""
 
-import asyncio
 import ssl
 import time
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
-from linkcheck.net.addresses import AddressRules
+from cachetools import LRUCache
+
+from linkcheck.memo import Memo
+from linkcheck.net.chain import fetch_to_the_end
 from linkcheck.net.fetch import Fetch
+from linkcheck.net.guard import AddressRules
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url, parse_url
 from linkcheck.verdicts.evidence import FetchError, Reply
-from linkcheck.verdicts.status import REDIRECT_KINDS, may_pass
+from linkcheck.verdicts.status import may_pass
 
 if TYPE_CHECKING:
-    from linkcheck.net.chains import Authorities
+    from linkcheck.net.authorities import Authorities
 
 EXPIRY_WARNING_DAYS = 14
 KNOWN_SERVERS = 20_000  # More than can have a connection open.
 FRESH_SECONDS = 600
-MAX_ISSUER_FETCHES = 5  # For one chain, redirects included.
+KNOWN_ISSUERS = 500
+MAX_ISSUER_FETCHES = 5  # For one chain.
 MAX_ISSUER_BYTES = 100_000
 
 _EXPIRY_LINE = b"expire date: "
-K = TypeVar("K")
-V = TypeVar("V")
-
-
-def _keep(known: "OrderedDict[K, V]", key: K, value: V) -> None:
-    known[key] = value
-    known.move_to_end(key)
-    if len(known) > KNOWN_SERVERS:
-        known.popitem(last=False)
 
 
 class Expiries:
@@ -44,7 +38,7 @@ class Expiries:
     """
 
     def __init__(self) -> None:
-        self._known: OrderedDict[tuple[str, int], tuple[float, float]] = OrderedDict()
+        self._known: LRUCache[tuple[str, int], tuple[float, float]] = LRUCache(KNOWN_SERVERS)
 
     def should_look(self, url: Url) -> bool:
         expires, seen_at = self._known.get((url.host, url.port), (0, 0))
@@ -54,13 +48,10 @@ class Expiries:
         if line.lstrip().startswith(_EXPIRY_LINE):
             with suppress(ValueError):
                 expires = ssl.cert_time_to_seconds(line.strip().removeprefix(_EXPIRY_LINE).decode())
-                _keep(self._known, (url.host, url.port), (expires, time.monotonic()))
+                self._known[url.host, url.port] = (expires, time.monotonic())
 
     def of(self, url: Url) -> float | None:
-        if (key := (url.host, url.port)) not in self._known:
-            return None
-        self._known.move_to_end(key)
-        return self._known[key][0]
+        return self._known.get((url.host, url.port), (None,))[0]
 
 
 def expires_soon(expires: float) -> bool:
@@ -74,8 +65,8 @@ class Issuers:
         self._ca_file = ca_file
         self._fetch = fetch
         self._authorities: Authorities | None = None
-        self._chains: OrderedDict[tuple[str, int], bytes] = OrderedDict()
-        self._files: OrderedDict[tuple[Any, ...], tuple[float, asyncio.Future[Reply | FetchError]]] = OrderedDict()
+        self._chains: LRUCache[tuple[str, int], bytes] = LRUCache(KNOWN_SERVERS)
+        self._files: Memo[Reply | FetchError] = Memo(KNOWN_ISSUERS, lambda got: 0 if _may_pass(got) else FRESH_SECONDS)
 
     def known_chain(self, url: Url) -> bytes | None:
         return self._chains.get((url.host, url.port)) if self._chains else None
@@ -85,7 +76,7 @@ class Issuers:
 
     async def complete(self, fetch: Fetch, served: list[bytes], server: str) -> bytes | None:
         """The missing issuers and their root, in PEM. Raises FetchError where that could not be found out."""
-        from linkcheck.net.chains import Authorities, issuer_addresses, read_certificates  # Few runs need them.
+        from linkcheck.net.authorities import Authorities, issuer_addresses, read_certificates  # Few runs need them.
 
         self._authorities = self._authorities or Authorities(self._ca_file)
         pool = read_certificates(b"".join(served))
@@ -105,13 +96,10 @@ class Issuers:
             if isinstance(outcome, FetchError):
                 continue
             came_from = outcome.address or url.host
-            if outcome.status in REDIRECT_KINDS:
-                with suppress(ValueError):
-                    wanted.insert(0, (parse_url(outcome.headers.get("location", ""), url.wire).wire, came_from))
             fetched = read_certificates(outcome.body) if outcome.status == 200 else []
             pool += fetched
             if fetched and (chain := self._authorities.issuers_of(pool[0], pool[1:])):
-                _keep(self._chains, (fetch.url.host, fetch.url.port), chain)
+                self._chains[fetch.url.host, fetch.url.port] = chain
                 return chain
             wanted[:0] = [(address, came_from) for each in fetched for address in issuer_addresses(each)]
         if doubt:
@@ -122,18 +110,14 @@ class Issuers:
     async def _file(self, url: Url, came_from: str, link: Fetch) -> Reply | FetchError:
         """Fetched once for all the servers that share an issuer, as far as the guard treats them alike."""
         key = (url, link.rules, link.proxy, _standing(came_from, link.rules))
-        until, task = self._files.get(key, (0, None))
-        if task is None or until < time.monotonic() or (task.done() and _may_pass(task.result())):
-            fetch = Fetch(url, link.rules, link.timeout, came_from=came_from, proxy=link.proxy)
-            fetch.body_limit, fetch.complete_chain = MAX_ISSUER_BYTES, False
-            fetch.headers = tuple(line for line in link.headers if line.lower().startswith("user-agent:"))
-            task = asyncio.ensure_future(self._outcome(fetch))
-            _keep(self._files, key, (time.monotonic() + FRESH_SECONDS, task))
-        return await asyncio.shield(task)
+        agent = tuple(line for line in link.headers if line.lower().startswith("user-agent:"))
+        fetch = Fetch(url, link.rules, link.timeout, agent, came_from=came_from, proxy=link.proxy)
+        fetch.body_limit, fetch.complete_chain = MAX_ISSUER_BYTES, False
+        return await self._files.get(key, lambda: self._outcome(fetch))
 
     async def _outcome(self, fetch: Fetch) -> Reply | FetchError:
         try:
-            return await self._fetch(fetch)
+            return await fetch_to_the_end(self._fetch, fetch)
         except FetchError as error:
             return error
 

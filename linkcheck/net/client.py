@@ -1,20 +1,19 @@
 """A small guarded client for everything that is not a link check: lists, APIs and deliveries."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, Self
 
-from linkcheck.net.addresses import AddressRules
+from linkcheck.net.chain import fetch_to_the_end
 from linkcheck.net.fetch import Fetch
+from linkcheck.net.guard import AddressRules
 from linkcheck.net.transport import Transport
 from linkcheck.options import Options
 from linkcheck.reasons import Finding, Reason
-from linkcheck.urls import parse_url
+from linkcheck.urls import Url, parse_url
 from linkcheck.verdicts.evidence import FetchError, Reply
-from linkcheck.verdicts.redirects import MAX_REDIRECTS, resolve_target
-from linkcheck.verdicts.status import REDIRECT_KINDS
 
 MAX_REPLY_BYTES = 64_000_000
 
@@ -43,12 +42,13 @@ class Client:
         timeout: float = 30,
         limit: int = MAX_REPLY_BYTES,
         user_agent: str = Options.user_agent,
-        follow_redirects: bool = True,
+        vet_redirect: Callable[[Url], None] | None = None,
         **fetch_options: Any,
     ) -> Reply:
         """The reply, whatever its status; check `complete` before trusting its body. Raises FetchError if none came.
 
-        Only a GET follows redirects, and `headers` never go to another origin. `fetch_options` are fields of Fetch.
+        A GET follows redirects, and so does any request with `vet_redirect`, which may raise to refuse one. `headers`
+        never go to another origin. `fetch_options` are fields of Fetch.
         """
         try:
             url = parse_url(address)
@@ -56,20 +56,10 @@ class Client:
             raise FetchError(Finding(Reason.NOT_A_LINK, "The address is not a valid web address.")) from None
         common = (f"User-Agent: {user_agent}", "Expect:")
         own = tuple(header_line(name, value) for name, value in (headers or {}).items())
-        fetch = Fetch(url, rules, timeout, common + own, method, body, body_limit=limit, **fetch_options)
-        for _ in range(MAX_REDIRECTS + 1):
-            reply = await self._transport.fetch(fetch)
-            is_redirect = reply.status in REDIRECT_KINDS and "location" in reply.headers
-            if not (is_redirect and follow_redirects and method == "GET"):
-                return reply
-            to = resolve_target(fetch.url, reply.headers["location"])
-            if isinstance(to, Finding):
-                raise FetchError(to, connected=True)
-            sent = common + own if to.origin == url.origin else common
-            fetch = replace(
-                fetch, url=to, headers=sent, cookies=reply.cookies, came_from=reply.address or fetch.url.host
-            )
-        raise FetchError(Finding(Reason.REDIRECT_LOOP, "The address redirects without end."), connected=True)
+        fetch = Fetch(url, rules, timeout, common, method, body, body_limit=limit, **fetch_options)
+        if method == "GET" or vet_redirect:
+            return await fetch_to_the_end(self._transport.fetch, fetch, own, vet_redirect)
+        return await self._transport.fetch(replace(fetch, headers=common + own))
 
 
 def request(address: str, rules: AddressRules, **arguments: Any) -> Reply:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from linkcheck.net.addresses import AddressRules
+from linkcheck.net.guard import AddressRules
 from linkcheck.urls import Url
+from linkcheck.verdicts.questions import Question
 
 PAGE_BYTES = 256_000  # Enough of a page to find its title, its heading and a refresh.
 SMALL_BYTES = 64_000  # A body this small is cheaper to read than a new connection is to make.
@@ -32,5 +33,8 @@ class Fetch:
     text_limit: int | None = None  # Read a text body up to this size, for as long as the time-out allows.
     page_limit: int | None = None  # The same for a web page only.
     body_limit: int | None = None  # The same for a body of any type.
-    spool: bool = False  # Keep the body as served, still compressed, in `Reply.spool` and not in `Reply.body`.
+    spool: int | None = None  # Keep up to this much of the body as served, still compressed, in `Reply.spool`.
     silence: float | None = None  # Give up when nothing arrives for this long.
+
+    question: Question | None = None  # Answered in `Reply.reading`, by the worker that downloads.
+    keep_body: bool = True  # Without it, a reply that has been read keeps only the start of its body.

@@ -10,8 +10,8 @@ from typing import Any
 
 import pycurl
 
-from linkcheck.net.addresses import AddressRules
 from linkcheck.net.fetch import Fetch
+from linkcheck.net.guard import AddressRules
 from linkcheck.net.route import Route
 from linkcheck.urls import Url
 

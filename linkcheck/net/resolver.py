@@ -6,10 +6,9 @@ libcurl could do this, but it reports "no such name" and "the resolver failed" a
 import asyncio
 import errno
 import socket
-import time
-from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 
+from linkcheck.memo import Memo
 from linkcheck.net.nameservers import NameServers
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
@@ -27,16 +26,13 @@ class Resolver:
     def __init__(self, threads: int = THREADS) -> None:
         self._threads = ThreadPoolExecutor(threads, "resolver")
         self._servers = NameServers()
-        self._answers: OrderedDict[str, tuple[float, Answer]] = OrderedDict()
-        self._asked: dict[str, asyncio.Future[Answer]] = {}
+        self._answers: Memo[Answer] = Memo(CACHE_NAMES, _lasts)
 
     async def resolve(self, url: Url, timeout: float) -> tuple[str, ...]:
         host = url.host
         if url.host_is_address:
             return (host.strip("[]"),)
-        expires, answer = self._answers.get(host) or (0, ())
-        if expires < time.monotonic():
-            answer = _reserved_name(host) or await self._ask(host, timeout)
+        answer = _reserved_name(host) or await self._answers.get(host, lambda: self._ask(host, timeout))
         if isinstance(answer, Finding):
             raise FetchError(answer)
         return answer
@@ -48,23 +44,15 @@ class Resolver:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def _ask(self, host: str, timeout: float) -> Answer:
-        asked = self._asked.get(host)
-        if asked is None:
-            asked = self._asked[host] = asyncio.wrap_future(self._threads.submit(_look_up, host, self._servers))
-            asked.add_done_callback(lambda done: self._remember(host, done))
-        await asyncio.wait([asked], timeout=timeout)
-        return asked.result() if asked.done() else _resolver_failed(host, "it did not answer in time")
+        try:
+            async with asyncio.timeout(timeout):
+                return await asyncio.wrap_future(self._threads.submit(_look_up, host, self._servers))
+        except TimeoutError:
+            return _resolver_failed(host, "it did not answer in time")
 
-    def _remember(self, host: str, done: "asyncio.Future[Answer]") -> None:
-        del self._asked[host]
-        if done.cancelled():
-            return
-        answer = done.result()
-        if not isinstance(answer, Finding) or answer.reason is Reason.NO_SUCH_HOST:
-            self._answers[host] = (time.monotonic() + CACHE_SECONDS, answer)
-            self._answers.move_to_end(host)
-            if len(self._answers) > CACHE_NAMES:
-                self._answers.popitem(last=False)
+
+def _lasts(answer: Answer) -> float:
+    return 0 if isinstance(answer, Finding) and answer.reason is not Reason.NO_SUCH_HOST else CACHE_SECONDS
 
 
 def _reserved_name(host: str) -> Answer | None:

@@ -222,7 +222,7 @@ def _reply(curl: pycurl.Curl, fetch: Fetch, route: Route, receiver: Receiver, co
             raise translate(curl, code, fault, fetch, proxied=bool(route.proxy))
         size = curl.getinfo(pycurl.CONTENT_LENGTH_DOWNLOAD_T)
         headers = {"content-type": "application/octet-stream"} | ({"content-length": str(size)} if size >= 0 else {})
-        reply = Reply(200, headers, body, complete, fault=fault or None)
+        reply = Reply(200, headers, body, complete, fault=fault or None, from_ftp_server=True)
     else:
         status = curl.getinfo(pycurl.RESPONSE_CODE)
         headless = bool(fault) and not receiver.has_head()

@@ -21,6 +21,13 @@ from linkcheck.options.rules import MAX_RULES, RULE_OPTIONS, RuleBook, host_patt
 from linkcheck.urls import Url, parse_url
 
 SECRET_VARIABLE = "LINKCHECK_CALLBACK_SECRET"
+# Scrapy's names for what are options here.
+SETTING_OPTIONS = {
+    "DOWNLOAD_TIMEOUT": "timeout",
+    "RETRY_TIMES": "retries",
+    "USER_AGENT": "user_agent",
+    "ROBOTSTXT_OBEY": "robots",
+}
 
 
 @dataclass(frozen=True)
@@ -29,15 +36,16 @@ class Options(ClusterOptions, ArchiveOptions, ReportOptions, JudgeOptions, Fetch
     def build(cls, given: Mapping[str, Any]) -> Self:
         """Options from what a user gave at any door, on top of linkcheck.toml. None means "not given"."""
         values = parse_options(given)
-        if path := find_config(values.get("config")):
-            values = _from_file(path) | values
+        path = find_config(values.get("config"))
+        values = _with_settings(_from_file(path) if path else {}) | _with_settings(values)
         if os.environ.get(SECRET_VARIABLE):
             values.setdefault("callback_secret", f"env:{SECRET_VARIABLE}")
         return cls(**values)
 
     @classmethod
     def from_json(cls, stored: str) -> Self:
-        values: dict[str, Any] = json.loads(stored)
+        """An option that only another version knows is left out, so that the run's results can still be read."""
+        values = {name: value for name, value in json.loads(stored).items() if name in SPECS}
         values |= {name: tuple(value) for name, value in values.items() if SPECS[name].repeatable}
         return cls(**values)
 
@@ -90,6 +98,12 @@ def parse_options(given: Mapping[str, Any], allowed: Collection[str] = SPECS) ->
         except ValueError as error:
             raise OptionError(f"option {name!r}: {error}") from None
     return values
+
+
+def _with_settings(values: dict[str, Any]) -> dict[str, Any]:
+    """`-s USER_AGENT=…` and the like count as the options that they stand for."""
+    settings = Options(set=values.get("set", ())).settings
+    return parse_options({name: settings.get(key) for key, name in SETTING_OPTIONS.items()}) | values
 
 
 def _from_file(path: str) -> dict[str, Any]:

@@ -191,6 +191,11 @@ class FetchOptions:
         return self.proxy and ("" if self.proxy == NO_PROXY else with_secret(self.proxy))
 
     @cached_property
-    def way(self) -> tuple[object, ...]:
-        """What decides whether a host can be reached. What one way finds out says nothing of another."""
+    def settings(self) -> dict[str, str]:
+        """The Scrapy settings of `set`."""
+        return dict(entry.split("=", 1) for entry in self.set)
+
+    @cached_property
+    def connection_options(self) -> tuple[object, ...]:
+        """Those that decide whether a host can be reached. A failure under one set says nothing of another."""
         return self.insecure, self.proxy, self.resolve, self.timeout

@@ -1,8 +1,17 @@
 """Options for how a reply is judged."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from linkcheck.options.declare import flag, option, regex, text
+
+
+class TextRules(NamedTuple):
+    failure_text: tuple[str, ...]
+    failure_regex: tuple[str, ...]
+    failure_markup: tuple[str, ...]
+    require_text: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,7 @@ class JudgeOptions:
     anchors: bool = option(False, "Warn when a page has no place for the link's #fragment.", flag)
     wayback: bool = option(False, "Send broken links to the Wayback Machine, and suggest its copies.", flag)
 
-    @property
-    def has_text_rules(self) -> bool:
-        return bool(self.failure_text or self.failure_regex or self.failure_markup or self.require_text)
+    @cached_property
+    def text_rules(self) -> TextRules | None:
+        rules = TextRules(self.failure_text, self.failure_regex, self.failure_markup, self.require_text)
+        return rules if any(rules) else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from linkcheck.options.declare import option, text
+from linkcheck.options.declare import flag, option, text
 
 
 def _encoding(value: Any) -> str:
@@ -27,6 +27,7 @@ class ListOptions:
     column: tuple[str, ...] = option(
         (), "The column that holds the links, by name or by number from 1.", _heading, "NAME", affects_verdict=False
     )
+    finds_links: bool = option(False, "The run grows by the links that are found in it.", flag, hidden=True)
     sheet: tuple[str, ...] = option((), "Read only this sheet of a workbook.", _heading, "NAME", affects_verdict=False)
     encoding: str | None = option(
         None, "The lists' encoding, if not Unicode or Western European.", _encoding, "NAME", affects_verdict=False

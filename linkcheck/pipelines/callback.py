@@ -2,56 +2,48 @@
 
 from collections import defaultdict
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from itemadapter import ItemAdapter
-from scrapy.crawler import Crawler
 
+from linkcheck.delivery.sender import Sender
+from linkcheck.engine.commits import Change
 from linkcheck.errors import OutputError
-from linkcheck.items import Result
-from linkcheck.pipelines import draining_spider, has_unstored, run_of
-from linkcheck.spiders.window import OpenRun
+from linkcheck.scrapy_core.crawl import Component, Crawl
 from linkcheck.store import outbox
 from linkcheck.store.callbacks import announce
-from linkcheck.store.courier import Courier
 from linkcheck.store.database import Store
-from linkcheck.store.journal import Change
+from linkcheck.store.runs import Run
 from linkcheck.urls import mask_password
 
 
-class CallbackPipeline:
-    def __init__(self, crawler: Crawler) -> None:
-        self._spider = spider = draining_spider(crawler)
-        self._rows: defaultdict[OpenRun, list[dict[str, Any]]] = defaultdict(list)
-        if spider:
-            self.courier = Courier(spider.store, spider.writer)
-            spider.journal.companions.append(self._take_rows)
-            spider.journal.listeners.append(self._committed)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+class CallbackPipeline(Component):
+    def __init__(self, crawl: Crawl) -> None:
+        super().__init__(crawl)
+        self._rows: defaultdict[Run, list[dict[str, Any]]] = defaultdict(list)
+        self._sender = Sender(crawl.store, crawl.writer)
+        crawl.commits.companions.append(self._take_rows)
+        crawl.commits.listeners.append(lambda _: self._sender.wake())
 
     def open_spider(self) -> None:
-        if self._spider and not self._spider.problems:
-            self.courier.start()
+        if not self.crawl.problems:
+            self._sender.start()
 
     def process_item(self, item: Any) -> Any:
-        if (of := run_of(self._spider, item)) and of.run.options.callback:
-            self._rows[of].append(dict(ItemAdapter(item)))
+        if (of := self.crawl.frontier.run_of(item)) and of.run.options.callback:
+            item.match_reason_to_verdict()
+            self._rows[of.run].append(dict(ItemAdapter(item)))
         return item
 
     async def close_spider(self) -> None:
-        if not self._spider:
-            return
-        await self._spider.journal.flush()
-        run = getattr(self._spider, "run", None)
-        if run and run.options.callback and not self._spider.problems and not has_unstored(self._spider):
-            await self.courier.wait_for(run.id, run.options.callback_wait)
-        await self.courier.stop()
-        count, error = outbox.waiting(self._spider.store, run.id) if run else (0, None)
+        crawl, run = self.crawl, self.crawl.run
+        await crawl.commits.flush()
+        if run and run.options.callback and not crawl.problems and not crawl.frontier.has_unstored:
+            await self._sender.wait_for(run.id, run.options.callback_wait)
+        await self._sender.stop()
+        count, error = outbox.waiting(crawl.store, run.id) if run else (0, None)
         if run and count:
-            self._spider.problems.append(
+            crawl.problems.append(
                 OutputError(
                     f"{count:,} of the deliveries to {mask_password(run.options.callback or 'the callback')} did not"
                     f" arrive ({(error or 'no answer yet').rstrip('.')}); they are kept, and --resume sends them"
@@ -62,10 +54,7 @@ class CallbackPipeline:
         rows, self._rows = self._rows, defaultdict(list)
         return partial(_enqueue, rows)
 
-    def _committed(self, _: list[Result]) -> None:
-        self.courier.wake()
 
-
-def _enqueue(rows_by_run: dict[OpenRun, list[dict[str, Any]]], store: Store) -> None:
-    for of, rows in rows_by_run.items():
-        announce(store, of.run, rows)
+def _enqueue(rows_by_run: dict[Run, list[dict[str, Any]]], store: Store) -> None:
+    for run, rows in rows_by_run.items():
+        announce(store, run, rows)

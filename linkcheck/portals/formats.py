@@ -6,6 +6,7 @@ from typing import Any
 from linkcheck.items import Result
 from linkcheck.reasons import Caveat, Verdict
 from linkcheck.verdicts.caveats import starts_as_page
+from linkcheck.verdicts.evidence import KEPT_BYTES
 
 # A media type that matches none of these, such as text/plain or application/octet-stream, contradicts nothing.
 _SERVED = {
@@ -49,7 +50,7 @@ def contradicts(declared: str, media_type: str, start: bytes = b"") -> bool:
 class FormatPipeline:
     def process_item(self, item: Any) -> Any:
         if isinstance(item, Result) and item.verdict is Verdict.OK and not item.replayed:
-            start = item.page.reply.body[:2048] if item.page else b""
+            start = item.reply.body[:KEPT_BYTES] if item.reply else b""
             if contradicts(item.extra.get("format", ""), item.content_type or "", start):
                 item.warnings.append(Caveat.FORMAT_MISMATCH)
         return item

@@ -10,19 +10,16 @@ from typing import Any, NamedTuple, Self
 from urllib.parse import urlencode
 
 from linkcheck.errors import InputError, OptionError
-from linkcheck.net.addresses import AddressRules
 from linkcheck.net.client import MAX_REPLY_BYTES, Client
+from linkcheck.net.guard import AddressRules
 from linkcheck.options import Options
 from linkcheck.options.declare import one_line, secret
 from linkcheck.options.fetching import web_address
-from linkcheck.reasons import Finding
 from linkcheck.urls import Url, parse_url
 from linkcheck.verdicts.evidence import FetchError, Reply
-from linkcheck.verdicts.redirects import resolve_target
-from linkcheck.verdicts.status import PASSING_FAULTS, REDIRECT_KINDS, asks_to_slow_down, may_pass, retry_after
+from linkcheck.verdicts.status import PASSING_FAULTS, asks_to_slow_down, may_pass, retry_after
 
 CALLS_AT_ONCE = 8
-MAX_HOPS = 5
 LONGEST_PAUSE = 60
 
 
@@ -130,30 +127,20 @@ class SiteClient:
         headers = {"Accept": "application/json"}
         headers |= {} if data is None else {"Content-Type": "application/json"}
         headers |= {self.site.key_header: self.site.key} if self.site.key else {}
-        came_from = None
-        for _ in range(MAX_HOPS):
-            async with self._turns:
-                reply = await self._client.request(
-                    url.wire.replace("://", f"://{url.userinfo}@", 1) if url.userinfo else url.wire,
-                    self._rules,
-                    method="GET" if data is None else "POST",
-                    headers=headers,
-                    body=data,
-                    timeout=self._timeout,
-                    user_agent=self._options.user_agent,
-                    follow_redirects=False,
-                    came_from=came_from,
-                )
-            if reply.status not in REDIRECT_KINDS or "location" not in reply.headers:
-                return reply
-            came_from = reply.address or url.host
-            url = self._same_call(resolve_target(url, reply.headers["location"]), path)
-        raise SiteError(f"{self.address(path)} redirects without end")
+        async with self._turns:
+            return await self._client.request(
+                url.with_password,
+                self._rules,
+                method="GET" if data is None else "POST",
+                headers=headers,
+                body=data,
+                timeout=self._timeout,
+                user_agent=self._options.user_agent,
+                vet_redirect=lambda to: self._require_same_call(to, path),
+            )
 
-    def _same_call(self, to: Url | Finding, path: str) -> Url:
+    def _require_same_call(self, to: Url, path: str) -> None:
         """Going on without the key would give a stranger's view of the portal, and so a shorter list."""
-        if isinstance(to, Finding):
-            raise SiteError(f"{self.address(path)} redirects to an address that cannot be used")
         root, found, rest = to.path.rpartition(path)
         if not found or rest.strip("/"):
             raise SiteError(
@@ -165,4 +152,3 @@ class SiteClient:
                 f"{self.address(path)} redirects to another site, where the key is not sent;"
                 f" if the portal has moved, give its address as {to.origin}{root}"
             )
-        return to

@@ -7,10 +7,9 @@ from itemadapter import ItemAdapter
 from itemadapter.adapter import AdapterInterface
 
 from linkcheck.items import COLUMNS, Result
-from linkcheck.reasons import Reason, Verdict
+from linkcheck.reasons import Reason
 
 _OURS = frozenset(COLUMNS)
-_CLOSED_SETS = {"verdict": Verdict, "reason": Reason}
 
 
 class ResultAdapter(AdapterInterface):
@@ -22,8 +21,13 @@ class ResultAdapter(AdapterInterface):
         return getattr(self.item, name) if name in _OURS else self.item.extra[name]
 
     def __setitem__(self, name: str, value: Any) -> None:
-        if name in _OURS:
-            setattr(self.item, name, _CLOSED_SETS[name](value) if name in _CLOSED_SETS else value)
+        if name == "reason":
+            self.item.reason = Reason(value)
+            self.item.verdict = self.item.reason.verdict
+        elif name in _OURS:
+            setattr(self.item, name, value)
+            if name == "verdict":
+                self.item.match_reason_to_verdict()
         else:
             self.item.extra[name] = value
 

@@ -16,10 +16,10 @@ from linkcheck.options import Options
 from linkcheck.reasons import Verdict
 from linkcheck.reports import EXPORTERS, MEDIA_TYPES, REPORT_FORMATS
 from linkcheck.reports.view import View
-from linkcheck.sources.gathering import local_path
 from linkcheck.store.database import Store
 from linkcheck.store.results import read_results
 from linkcheck.store.runs import Run
+from linkcheck.urls import local_path
 
 STDOUT = "-"
 

@@ -1,9 +1,8 @@
 """The totals that the HTML and Markdown reports show, and what the two exporters share."""
 
 from collections import Counter
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple
 
-from scrapy.crawler import Crawler
 from scrapy.exporters import BaseItemExporter
 
 from linkcheck.items import Result
@@ -86,11 +85,6 @@ class ReportExporter(BaseItemExporter):
         self.file = file
         self.view = view
         self.tally = Tally(view)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler, file: IO[bytes], **kwargs: Any) -> Self:
-        run = getattr(crawler.spider, "run", None)
-        return cls(file, view=View.as_asked(run) if run else None, **kwargs)
 
     def export_item(self, item: Result) -> None:
         self.tally.add(item)

@@ -11,12 +11,18 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from linkcheck.errors import StoreError
-from linkcheck.service import api_docs, batch_api, monitoring, native_api, pages, signin, watches
+from linkcheck.service.api import batches, monitoring, watchbot
+from linkcheck.service.api import runs as runs_api
+from linkcheck.service.api import watches as watches_api
 from linkcheck.service.config import ServiceConfig
 from linkcheck.service.context import Service
 from linkcheck.service.edge import Edge
 from linkcheck.service.routing import native_refusal
+from linkcheck.service.web import api_docs, signin
+from linkcheck.service.web import runs as run_pages
+from linkcheck.service.web import watches as watch_pages
 from linkcheck.version import VERSION
+from linkcheck.watch.applications import load_applications
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +41,13 @@ def create_app(config: ServiceConfig) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = Service(config)
+    app.state.applications = load_applications(config.apps)
     for open_part in (monitoring, signin, api_docs):
         app.include_router(open_part.open_router)
-    for guarded_part in (batch_api, native_api, monitoring, signin, pages):
+    for guarded_part in (batches, runs_api, monitoring, signin, run_pages, watchbot, watches_api, watch_pages):
         app.include_router(guarded_part.router)
-    watches.install(app, config)
-    app.mount("/static", StaticFiles(packages=[("linkcheck.service", "static")]))
-    app.add_middleware(batch_api.OldSpellings)
+    app.mount("/static", StaticFiles(packages=[("linkcheck.service.web", "static")]))
+    app.add_middleware(batches.OldSpellings)
     app.add_middleware(Edge)
     return app
 
@@ -64,7 +70,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
     finally:
         expiry.cancel()
-        service.crawl.stop()
+        await service.crawl.stop()
         service.close()
 
 

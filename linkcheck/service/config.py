@@ -32,7 +32,7 @@ class ServiceConfig:
     @property
     def settings(self) -> dict[str, Any]:
         """For Scrapy."""
-        return {"LINKCHECK_APPS": self.apps, **dict(entry.split("=", 1) for entry in self.options.set)}
+        return {"LINKCHECK_APPS": self.apps, **self.options.settings}
 
 
 def operator_options(given: Options) -> Options:

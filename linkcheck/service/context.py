@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from linkcheck.items import timestamp
 from linkcheck.service.config import ServiceConfig
-from linkcheck.service.supervisor import Supervisor
+from linkcheck.service.crawl.supervisor import Supervisor
 from linkcheck.store import submissions
 from linkcheck.store.database import Store
 from linkcheck.store.history import forget_unchecked

@@ -11,12 +11,12 @@ from fastapi import HTTPException, UploadFile
 
 from linkcheck.errors import InputError, OptionError
 from linkcheck.items import Link
-from linkcheck.net.addresses import AddressRules
+from linkcheck.lists import read_list
+from linkcheck.net.guard import AddressRules
 from linkcheck.options import SPECS, Options, parse_options
 from linkcheck.service.config import CLIENT_OPTIONS, READING_OPTIONS
 from linkcheck.service.context import Service
 from linkcheck.service.models import MAX_LINKS, CheckOptions
-from linkcheck.sources import read_list
 from linkcheck.store import submissions
 from linkcheck.store.database import Store
 from linkcheck.store.runs import create_run

@@ -11,6 +11,7 @@ import click
 import uvicorn
 
 from linkcheck.errors import OptionError, UnusableStore
+from linkcheck.launch import refuse_what_cannot_start
 from linkcheck.service.app import create_app
 from linkcheck.service.config import ServiceConfig
 from linkcheck.store import keys, submissions
@@ -23,8 +24,7 @@ SHUTDOWN_SECONDS = 5
 def serve(config: ServiceConfig, host: str, port: int) -> None:
     """Until a signal stops it."""
     logging.basicConfig(format="linkcheck: %(message)s")
-    if config.options.may_render:
-        _require_chromium(config)
+    refuse_what_cannot_start(config.options)
     app = create_app(config)
     with Store(config.options.db) as store:
         lock = store.try_lock("service")
@@ -50,14 +50,6 @@ def serve(config: ServiceConfig, host: str, port: int) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)  # uvicorn raises it again once it has stopped, which must not kill.
     server.run([listener])
-
-
-def _require_chromium(config: ServiceConfig) -> None:
-    from scrapy.settings import BaseSettings
-
-    from linkcheck.download.chromium import find_chromium
-
-    find_chromium(BaseSettings(config.settings))
 
 
 def _listen(host: str, port: int) -> socket.socket:

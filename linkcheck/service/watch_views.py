@@ -17,7 +17,7 @@ from linkcheck.store import outbox, watches
 from linkcheck.store.database import Store
 from linkcheck.urls import mask_password, parse_url
 from linkcheck.watch.applications import Application
-from linkcheck.watch.records import MAX_REFUSALS_LISTED, add_watches
+from linkcheck.watch.saving import MAX_REFUSALS_LISTED, add_watches
 
 MAX_ID = 2**62
 

@@ -5,255 +5,173 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
-from copy import copy
-from time import monotonic
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
-import orjson
-from scrapy import Request, Spider, signals
+from scrapy import Request
 from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from linkcheck.download.check import META_KEY, Check
-from linkcheck.download.chromium import find_chromium
-from linkcheck.download.downloader import follow
-from linkcheck.download.gate import Gate, Interrupted
-from linkcheck.download.network import Network
-from linkcheck.download.response import page_of
-from linkcheck.errors import LinkcheckError, StoreError
-from linkcheck.items import Result
-from linkcheck.net.addresses import AddressRules
-from linkcheck.options import Options
-from linkcheck.reasons import WORST_FIRST, Finding, Reason
-from linkcheck.reports.adapter import register_adapter
-from linkcheck.spiders.judge import Judge
-from linkcheck.spiders.window import Lane, Window
-from linkcheck.store.database import Store, Writer
-from linkcheck.store.journal import Journal
-from linkcheck.store.queue import Pending, inputs_of
+from linkcheck.engine.frontier import OpenTarget
+from linkcheck.engine.link_check import Check, Outcome, Plan
+from linkcheck.engine.rows import rows_of
+from linkcheck.engine.scheduler import Interrupted
+from linkcheck.engine.single import check_single, forms_of
+from linkcheck.errors import StoreError
+from linkcheck.items import Link, Result
+from linkcheck.reasons import WORST_FIRST, Finding, check_failed
+from linkcheck.scrapy_core.fast_path import way_in
+from linkcheck.scrapy_core.requests import IGNORED, META_KEY, request_for
+from linkcheck.spiders.setup import SelfContainedSpider
 from linkcheck.store.runs import Run
+from linkcheck.store.targets import Answer
 from linkcheck.urls import Url
-from linkcheck.verdicts.evidence import FetchError
-from linkcheck.verdicts.inputs import read_input
-from linkcheck.verdicts.page import Page
-from linkcheck.verdicts.status import excluded
-from linkcheck.verdicts.text import judge_text
+from linkcheck.verdicts.evidence import FetchError, Reply
 
 logger = logging.getLogger(__name__)
-register_adapter()
 
-WIDEN_EVERY = 0.004
-TOLERABLE_LAG = 0.015
-URGENT = 1 << 20  # A priority above that of any link in a run.
+ROWS_BETWEEN_PAUSES = 100
+SIGNAL_SECONDS = 0.005
 
 
-class DrainSpider(Spider):
-    """A subclass calls `attach` in `from_crawler`, then `add_run` once the crawl has started."""
+class DrainSpider(SelfContainedSpider):
+    """A subclass calls `add_run` once the crawl has started."""
 
-    keep_open = False  # Wait for more runs when there are none.
-
-    store: Store  # For reads, on the event loop.
-    writer: Writer
-    journal: Journal
-    window: Window
+    expects_runs = False  # While it is set, the spider waits for more when it has none.
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.problems: list[LinkcheckError] = []
-        self.attached = False
-        self._unfetched: deque[tuple[Lane, Pending, Finding]] = deque()
-        self._changed = asyncio.Event()
-        self._widening = False
-        self._failed_early = False
-
-    def attach(self, db: str) -> None:
-        crawler = self.crawler
-        self.store, self.writer = Store(db), Writer(db)
-        self.journal = Journal(self.writer, self.fail)
-        self.window = Window(
-            self.store, self._start_link, 4 * crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
-        )
-        self._judge = Judge(crawler)
-        self.attached = True
-        crawler.signals.connect(self._make_room, signals.scheduler_empty)
-
-    def detach(self) -> None:
-        if self.attached:
-            self.attached = False
-            self.writer.close()
-            self.store.close()
-
-    @property
-    def network_is_down(self) -> bool:
-        """Our own network, that is. Requests wait for it by themselves, or come out `unsure`."""
-        return Network.of(self.crawler).is_down
+        self._unfetched: deque[tuple[OpenTarget, Answer]] = deque()
 
     def add_run(self, run: Run) -> None:
-        if run.options.may_render and not self.keep_open:
-            try:
-                find_chromium(self.crawler.settings)
-            except LinkcheckError as problem:
-                self.fail(problem)
-        self.window.add(run)
-        self._changed.set()
+        self.crawl.frontier.add(run, self._open)
 
-    def drop_run(self, run_id: int) -> None:
-        """Start no more of its links, and discard the results of those under way."""
-        self.window.drop(run_id)
+    def plan_for(self, opened: OpenTarget, forms: list[Url]) -> tuple[Url, Plan]:
+        """The form to begin with, and how it is fetched. A subclass may adjust both."""
+        anchors = opened.target.has_fragment or opened.of.run.options.finds_links
+        return forms[0], Plan(tuple(forms[1:]), anchors=anchors, is_wanted=opened.of.is_wanted)
 
-    def fail(self, problem: LinkcheckError) -> None:
-        """Stop the crawl. What has been stored stays, and the rest can be resumed."""
-        if str(problem) not in map(str, self.problems):
-            self.problems.append(problem)
-        if self.crawler.engine.running:
-            self.crawler.engine.downloader.close()  # At once, so that no link gets a verdict from the same fault.
-            self._stopping = asyncio.ensure_future(self.crawler.engine.close_spider_async(reason="failed", error=True))
-        else:
-            self._failed_early = True
-            self._changed.set()
+    def submit(self, opened: OpenTarget, check: Check) -> None:
+        """Where a link joins the queue for its host. A subclass may hold it back for a while."""
+        self.crawl.scheduler.add_link(check, partial(self._request, opened, check))
+
+    def links_on(self, opened: OpenTarget, check: Check, reply: Reply) -> Iterable[Link]:
+        """In a run with the option `finds_links`: the links that a working page adds. Each has `found` set."""
+        return ()
+
+    async def answer(self, opened: OpenTarget, check: Check, outcome: Outcome) -> Answer:
+        """What holds for every occurrence of the target."""
+        crawl, options = self.crawl, opened.of.run.options
+        answer = await crawl.judge.judge(check, outcome)
+        if options.finds_links and answer.result.reply:
+            answer = answer._replace(links=list(self.links_on(opened, check, answer.result.reply)))
+        for address in opened.target.address.split("\n")[1:]:
+            priority = check.priority.for_follow_up()
+            other = await check_single(crawl.follow, crawl.judge, address, options, opened.rules, priority)
+            answer = min(answer, Answer(other, None, answer.links), key=lambda it: WORST_FIRST.index(it.result.verdict))
+        return answer
+
+    def rows(self, opened: OpenTarget, answer: Answer, check: Check | None) -> Iterator[Result]:
+        """`check` is None if nothing was fetched for them."""
+        return rows_of(self.crawl.store, opened.of.run.id, opened.target, answer)
 
     async def start(self) -> AsyncIterator[Any]:
-        while self.keep_open or self.window.busy:
-            if self._failed_early:
-                raise CloseSpider("failed", error=True)
-            if not self._unfetched:
-                self._changed.clear()
-                await self._changed.wait()
-                continue
-            lane, link, finding = self._unfetched.popleft()
-            async for result in breathing(self._for_each_input(lane, link, Result.of(finding))):
-                yield result
+        if (crawl := self.started) is None:
+            raise CloseSpider("not_started", error=True)
+        while not crawl.has_failed:
+            crawl.changed.clear()
+            if self._unfetched:
+                async for result in self._conclude(*self._unfetched.popleft(), None):
+                    yield result
+            elif self.expects_runs or crawl.frontier.is_busy:
+                await crawl.changed.wait()
+            else:
+                await self.wait_for_results()
+                if not crawl.frontier.is_busy and not crawl.has_failed:  # The last commit may have added links.
+                    return
+        raise CloseSpider("failed", error=True)
 
-    def submit(self, request: Request) -> None:
-        """Where a run's link enters the crawl. A subclass may hold it back for a while."""
-        self.crawler.engine.crawl(request)
+    async def wait_for_results(self) -> None:
+        """If `start` ended before its last item's signals, Scrapy would notice the end only at its next heartbeat."""
+        await self.crawl.pipelines.wait_until_empty()
+        await asyncio.gather(self.crawl.commits.flush(), asyncio.sleep(SIGNAL_SECONDS))
 
-    async def inspect(
-        self, link: str, options: Options, *, trusted: bool, priority: int = URGENT, **fetch_options: Any
-    ) -> Result:
-        """Check one link that is in no run. Nothing is stored; `result.page` has the page of a link that is `ok`."""
-        forms = _forms(link, options)
-        if isinstance(forms, Finding):
-            return Result.of(forms)
-        check = self.new_check(forms, options, AddressRules.of(options, trusted=trusted), priority)
-        check.fetch_options = fetch_options or None
-        outcome = await follow(self.crawler, check)
-        result = await self._judge.judge(check, page_of(outcome) if isinstance(outcome, Response) else outcome)
-        apply_text_rules(result, options)
-        return result
-
-    def new_check(self, forms: list[Any], options: Options, rules: AddressRules, priority: int) -> Check:
-        """A subclass may adjust how its links are fetched."""
-        return Check.of(forms, options, rules, priority)
-
-    async def parse(self, response: Response, lane: Lane, link: Pending) -> AsyncIterator[Result]:
-        async for result in self._conclude(response.meta[META_KEY], page_of(response), lane, link):
+    async def parse(self, response: Response, opened: OpenTarget) -> AsyncIterator[Result]:
+        check = response.meta[META_KEY].best_form or response.meta[META_KEY]
+        async for result in self._judged(opened, check, await self.crawl.reply_of(response, check)):
             yield result
 
     async def failed(self, failure: Failure) -> AsyncIterator[Result]:
         request, error = failure.request, failure.value  # type: ignore[attr-defined]
-        if isinstance(error, Interrupted | asyncio.CancelledError):
+        if error is None or isinstance(error, Interrupted | asyncio.CancelledError):
             return
-        if not isinstance(error, FetchError):
-            error = FetchError(_unforeseen(error))
-        async for result in self._conclude(request.meta[META_KEY], error, **request.cb_kwargs):
+        check = request.meta[META_KEY].best_form or request.meta[META_KEY]
+        outcome = error if isinstance(error, FetchError) else FetchError(unforeseen(error))
+        async for result in self._judged(request.cb_kwargs["opened"], check, outcome):
             yield result
 
-    def _make_room(self) -> None:
-        if not self._widening and self.window.can_widen:
-            self._widening = True
-            asyncio.get_running_loop().call_later(WIDEN_EVERY, self._widen, monotonic() + WIDEN_EVERY)
+    async def in_measure(self, results: Iterable[Result]) -> AsyncIterator[Result]:
+        """For results that need no waiting: leaves the event loop time for its sockets, and the pipelines for them."""
+        for number, result in enumerate(results, 1):
+            yield result
+            if not number % ROWS_BETWEEN_PAUSES:
+                await asyncio.sleep(0)
+            await self.crawl.pipelines.wait_for_room()
 
-    def _widen(self, due: float) -> None:
-        """A timer that fires late shows that the CPU is the limit, and more hosts would only make all of them wait."""
-        self._widening = False
-        if Gate.of(self.crawler).closed:
-            return
-        if max(monotonic() - due, Gate.of(self.crawler).lag()) > TOLERABLE_LAG:
-            self._make_room()
-            return
+    @cached_property
+    def _way_in(self) -> Callable[[Request], bool]:
+        return way_in(self.crawler)
+
+    def _open(self, opened: OpenTarget) -> None:
+        options = opened.of.run.options
+        if opened.known.answer:
+            self._answer_unfetched(opened, opened.known.answer)
+        elif isinstance(forms := forms_of(opened.target.address.partition("\n")[0], options), Finding):
+            self._answer_unfetched(opened, Answer(Result.of(forms)))
+        elif not self.crawl.scheduler.closed:
+            link, plan = self.plan_for(opened, forms)
+            self.submit(opened, Check(link, options, opened.rules, opened.host.priority, plan))
+
+    def _request(self, opened: OpenTarget, check: Check) -> None:
+        if not self.crawler.engine.running:
+            self.crawl.stop_fetching()
+        elif opened.of.dropped:
+            self.crawl.scheduler.give_back(check)
+        elif not self._way_in(
+            request_for(check, callback=self.parse, errback=self.failed, cb_kwargs={"opened": opened})
+        ):
+            self.crawl.scheduler.give_back(check)
+            self._answer_unfetched(opened, Answer(Result.of(IGNORED, url=check.link.shown)))
+
+    def _answer_unfetched(self, opened: OpenTarget, answer: Answer) -> None:
+        self._unfetched.append((opened, answer))
+        self.crawl.changed.set()
+
+    async def _judged(self, opened: OpenTarget, check: Check, outcome: Outcome) -> AsyncIterator[Result]:
         try:
-            self.window.widen()
-        except StoreError as error:
-            self.fail(error)
-        Gate.of(self.crawler).wake()
-        if not self.window.busy:
-            self._changed.set()
-
-    def _start_link(self, lane: Lane, link: Pending) -> None:
-        forms = _forms(link.target.partition("\n")[0], lane.of.run.options)
-        if isinstance(forms, Finding):
-            self._unfetched.append((lane, link, forms))
-            self._changed.set()
-        elif not Gate.of(self.crawler).closed:
-            check = self.new_check(forms, lane.of.run.options, lane.of.rules, lane.priority)
-            self.submit(check.request(self.parse, errback=self.failed, cb_kwargs={"lane": lane, "link": link}))
-
-    async def _conclude(
-        self, check: Check, outcome: Page | FetchError, lane: Lane, link: Pending
-    ) -> AsyncIterator[Result]:
-        try:
-            result = await self._judge.judge(check, outcome)
-            if "\n" in link.target:
-                result = await self._worst_of_all_targets(result, lane, link)
+            answer = await self.answer(opened, check, outcome)
         except Interrupted:
             return
         except Exception as error:
-            result = Result.of(_unforeseen(error), url=check.link.shown)
-        async for each in breathing(self._for_each_input(lane, link, result)):
-            yield each
+            answer = Answer(Result.of(unforeseen(error), url=check.link.shown))
+        async for result in self._conclude(opened, answer, check):
+            yield result
 
-    async def _worst_of_all_targets(self, first: Result, lane: Lane, link: Pending) -> Result:
-        run = lane.of.run
-        apply_text_rules(first, run.options)
-        results = [first]
-        for target in link.target.split("\n")[1:]:
-            results.append(await self.inspect(target, run.options, trusted=run.trusted, priority=lane.priority + 1))
-        return min(results, key=lambda result: WORST_FIRST.index(result.verdict))
-
-    def _for_each_input(self, lane: Lane, link: Pending, result: Result) -> Iterator[Result]:
-        run_id = lane.of.run.id
+    async def _conclude(self, opened: OpenTarget, answer: Answer, check: Check | None) -> AsyncIterator[Result]:
         try:
-            for given in () if lane.of.dropped else inputs_of(self.store, run_id, lane.host, link):
-                row = result
-                if link.copies > 1:
-                    row = copy(result)
-                    row.warnings = list(result.warnings)
-                row.run, row.id, row.source, row.line, row.input = run_id, *given[:4]
-                row.extra = {**(orjson.loads(given.extra) if given.extra else {}), **result.extra}
-                yield row
-            self.window.link_done(lane)
+            if not opened.of.dropped:
+                self.crawl.frontier.answered(opened, answer)
+                async for result in self.in_measure(self.rows(opened, answer, check)):
+                    yield result
+            self.crawl.admission.link_done(opened.host)
         except StoreError as error:
-            self.fail(error)
-        if not lane.of.lanes:
-            self._changed.set()
+            self.crawl.fail(error)
 
 
-def _forms(link: str, options: Options) -> list[Url] | Finding:
-    forms = read_input(link)
-    if options.rules and not isinstance(forms, Finding) and options.for_link(forms[0]).excluded:
-        return excluded(forms[0])
-    return forms
-
-
-async def breathing(results: Iterator[Result]) -> AsyncIterator[Result]:
-    """Lets the event loop attend to its sockets during a long row of results that need no waiting."""
-    for number, result in enumerate(results, 1):
-        yield result
-        if not number % 100:
-            await asyncio.sleep(0)
-
-
-def apply_text_rules(result: Result, options: Options) -> None:
-    if result.page and (finding := judge_text(result.page, options.for_link(result.url))):
-        result.overrule(finding)
-        result.page = result.suggestion = None
-
-
-def _unforeseen(error: BaseException | None) -> Finding:
+def unforeseen(error: BaseException) -> Finding:
     if isinstance(error, IgnoreRequest):
-        return Finding(Reason.EXCLUDED, "A middleware chose not to fetch this link.")
+        return IGNORED
     logger.error("a link could not be checked", exc_info=error)
-    return Finding(Reason.CHECK_FAILED, f"The check itself failed ({type(error).__name__}).")
+    return check_failed(error)

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from linkcheck.net.addresses import AddressRules
+from linkcheck.net.guard import AddressRules
 from linkcheck.options.declare import secret
 from linkcheck.store import outbox
 from linkcheck.store.database import Store

@@ -6,9 +6,6 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import partial
-from importlib import resources
-from importlib.resources.abc import Traversable
 from itertools import chain
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -16,6 +13,7 @@ import sqlite_utils
 from filelock import FileLock, Timeout
 
 from linkcheck.errors import StoreError, UnusableStore
+from linkcheck.store import schema
 
 APPLICATION_ID = 0x4C4E4B43  # "LNKC"
 BUSY_SECONDS = 60
@@ -104,7 +102,7 @@ class Store:
         return Lock(lock)
 
     def _migrate(self) -> None:
-        migrations, known = _migrations()
+        migrations, known = schema.migrations()
         if self._applied(migrations, known) == known:
             return
         # Turning WAL on does not wait for other connections, and cannot be done in a transaction.
@@ -167,20 +165,6 @@ class Writer:
     def close(self) -> None:
         self._thread.shutdown()
         self._store.close()
-
-
-def _migrations() -> tuple[sqlite_utils.Migrations, set[str]]:
-    """Each SQL file in `migrations/`, in the order of their names. A released one never changes."""
-    migrations = sqlite_utils.Migrations("linkcheck")
-    files = {file.name: file for file in resources.files(__package__).joinpath("migrations").iterdir()}
-    files = {name: file for name, file in files.items() if name.endswith(".sql")}
-    for name in sorted(files):
-        migrations(name=name)(partial(_run_script, files[name]))  # type: ignore[type-var]
-    return migrations, set(files)
-
-
-def _run_script(file: Traversable, db: sqlite_utils.Database) -> None:
-    db.executescript(file.read_text("utf-8"))
 
 
 def _remove(path: str) -> None:

@@ -27,19 +27,20 @@ SELECT json_group_array(json_array(links.id, latest.last_ok, latest.broken_since
 FROM json_each(?) AS asked
 CROSS JOIN links ON links.id = asked.value AND links.verdict IS NULL
 CROSS JOIN runs ON runs.id = links.run
-CROSS JOIN latest ON latest.scope = runs.scope AND latest.target = links.target
+CROSS JOIN latest ON latest.scope = runs.scope AND latest.target = links.written
 """
 # Only a link's last copy in a run moves its history on, so that duplicates count once however they are batched.
 _REMEMBER = """
 REPLACE INTO latest
-SELECT runs.scope, target, iif(instr(target, '@'), input, NULL), last_ok, broken_since, failed_checks, checked_at,
+SELECT runs.scope, written, iif(instr(written, '@'), input, NULL), last_ok, broken_since, failed_checks, checked_at,
     run, links.id
 FROM json_each(?) AS asked
 CROSS JOIN links ON links.id = asked.value AND failed_checks IS NOT NULL
 CROSS JOIN runs ON runs.id = links.run
 WHERE NOT EXISTS (
     SELECT 1 FROM links AS copy INDEXED BY pending_links
-    WHERE copy.run = links.run AND copy.host = links.host AND copy.target = links.target AND copy.verdict IS NULL
+    WHERE copy.run = links.run AND copy.host = links.host AND copy.target = links.target
+        AND copy.spelling = links.spelling AND copy.verdict IS NULL
 )
 """
 

@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from linkcheck.items import timestamp
-from linkcheck.net.addresses import AddressRules
+from linkcheck.net.guard import AddressRules
 from linkcheck.store.database import Store
 
 DELIVERY_HEADER = "X-Linkcheck-Delivery"
@@ -18,7 +18,7 @@ HELD = math.inf  # The due time of a delivery that waits for an earlier one of i
 
 
 class Kind(StrEnum):
-    """Each kind has a courier of its own, so a command that shares the service's store leaves its alerts alone."""
+    """Each kind has a sender of its own, so a command that shares the service's store leaves its alerts alone."""
 
     CALLBACK = "callback"
     WEBHOOK = "webhook"
@@ -141,7 +141,7 @@ def count_for_app(store: Store, app: str) -> int:
 
 
 def free_claims(store: Store, kind: Kind) -> None:
-    """For the only courier of a kind, as it starts: what its forerunner had claimed or put off is due at once."""
+    """For the only sender of a kind, as it starts: what its forerunner had claimed or put off is due at once."""
     store.execute("UPDATE outbox SET due = 0 WHERE kind = ? AND due > ? AND due < ?", (kind, time.time(), HELD))
 
 

@@ -6,19 +6,15 @@ import orjson
 
 from linkcheck.items import Link
 from linkcheck.store.database import Store
-
-_SELECT = (
-    "SELECT target, id, source, line, input, extra FROM links INDEXED BY pending_links"
-    " WHERE run = ? AND host = ? AND verdict IS NULL AND {} ORDER BY target, id LIMIT ?"
-)
+from linkcheck.store.frontier import Occurrence, Rows, Target, occurrences_after, pending_targets
 
 
 class Position(NamedTuple):
     """How far a host's inputs have been read."""
 
     host: str
-    target: str = ""
-    id: int = 0
+    target: Target | None = None
+    last: Occurrence | None = None  # Set if that target has further occurrences.
 
 
 def read_slice(
@@ -26,17 +22,18 @@ def read_slice(
 ) -> tuple[dict[int, Link], Position | None]:
     """About `size` of a host's inputs by id, and where to go on, if anywhere.
 
-    Copies of one link stay together, so that it is fetched once, unless the slice would then hold more than `most`.
+    A target's occurrences stay together, so that it is fetched once, unless the slice would then hold more than `most`.
     """
-    host, target, id_ = after
-    same_link = _SELECT.format("target = ? AND id > ?")
-    rows = store.execute(same_link, (run_id, host, target, id_, most))
-    if len(rows) < size:
-        rows += store.execute(_SELECT.format("target > ?"), (run_id, host, target, size - len(rows)))
-        if len(rows) == size:
-            rows += store.execute(same_link, (run_id, host, *rows[-1][:2], max(0, most - size)))
-    links = {
-        id_: Link(source, line, given, orjson.loads(extra) if extra else None, tuple(target.split("\n")))
-        for target, id_, source, line, given, extra in rows
-    }
-    return links, Position(host, *rows[-1][:2]) if len(rows) >= min(size, most) else None
+    host, begun, last = after
+    targets = pending_targets(store, run_id, host, Rows(), begun and begun.address, size)
+    links: dict[int, Link] = {}
+    for target in [begun, *targets] if begun and last else targets:
+        room, cursor = most - len(links), (last.spelling, last.id) if last and target is begun else ("", 0)
+        is_single = target.occurrences == 1 and target is not begun
+        page = [target.any_occurrence] if is_single else occurrences_after(store, run_id, target, *cursor, room)
+        for row_id, source, line, given, extra, spelling in page:
+            written = tuple((spelling or target.address).split("\n"))
+            links[row_id] = Link(source, line, given, orjson.loads(extra) if extra else None, written)
+        if len(page) == room or len(links) >= size:
+            return links, Position(host, target, page[-1] if len(page) == room else None)
+    return links, Position(host, targets[-1]) if len(targets) == size else None

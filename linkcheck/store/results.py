@@ -9,6 +9,7 @@ import orjson
 from linkcheck.items import History, Result, timestamp
 from linkcheck.reasons import Reason, Verdict
 from linkcheck.store.database import Store
+from linkcheck.store.frontier import delete_frontier
 from linkcheck.store.history import histories_with, remember
 
 RESULTS_PER_PAGE = 2000
@@ -48,7 +49,7 @@ def count_done(store: Store, run_id: int, newly_done: int) -> None:
         {"n": newly_done, "now": timestamp(), "run": run_id},
     )
     if finished and finished[0][0]:
-        store.execute("DELETE FROM run_hosts WHERE run = ?", (run_id,))
+        delete_frontier(store, run_id)
 
 
 def read_results(

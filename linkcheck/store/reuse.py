@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import fields
 
 import orjson
 
 from linkcheck.items import Link, timestamp
+from linkcheck.options.archiving import ArchiveOptions
 from linkcheck.store.callbacks import announce
 from linkcheck.store.database import Store
 from linkcheck.store.history import remember
 from linkcheck.store.results import ANSWER, count_done, results_by_id
 from linkcheck.store.runs import LINKS_PER_TRANSACTION, Run
 
+# Keeping the bodies changes no verdict.
+_ARCHIVING = ", ".join(f"'$.{field.name}'" for field in fields(ArchiveOptions))
 # The scope holds the client and the trust. Ids of links are used again after a prune; those of runs are not.
 _REUSE = f"""
 UPDATE links SET {", ".join(f"{name} = earlier.{name}" for name in ANSWER)},
@@ -20,9 +24,10 @@ FROM (
     SELECT pending.id AS pending, old.*
     FROM links AS pending INDEXED BY links_by_run
     CROSS JOIN runs AS this ON this.id = pending.run
-    CROSS JOIN latest ON latest.scope = this.scope AND latest.target = pending.target
+    CROSS JOIN latest ON latest.scope = this.scope AND latest.target = pending.written
     CROSS JOIN links AS old ON old.id = latest.link AND old.run = latest.run
-    CROSS JOIN runs AS that ON that.id = old.run AND that.verdict_options = this.verdict_options
+    CROSS JOIN runs AS that ON that.id = old.run
+        AND json_remove(that.verdict_options, {_ARCHIVING}) = json_remove(this.verdict_options, {_ARCHIVING})
     WHERE pending.run = :run AND pending.id BETWEEN :first AND :last AND pending.verdict IS NULL
         AND old.verdict = 'ok' AND old.checked_at > :after
 ) AS earlier
@@ -40,7 +45,7 @@ class StoredLinks:
     def __iter__(self) -> Iterator[Link]:
         after = 0
         while page := self._store.execute(
-            "SELECT id, source, line, coalesce(submitted, input), extra, target FROM links"
+            "SELECT id, source, line, coalesce(submitted, input), extra, written FROM links"
             " WHERE run = ? AND id > ? ORDER BY id LIMIT ?",
             (self._run.id, after, LINKS_PER_TRANSACTION),
         ):
@@ -52,7 +57,7 @@ class StoredLinks:
 def reuse_results(store: Store, run: Run) -> None:
     """A link whose latest result is `ok`, and no older than the run's options allow, gets that result again."""
     options = run.options
-    if not (options.recheck or options.max_age):
+    if not (options.recheck or options.max_age) or options.finds_links:  # A page that is not fetched shows no links.
         return
     after = timestamp(max(0, time.time() - options.max_age)) if options.max_age else ""
     [(start, end)] = store.execute("SELECT min(id), max(id) FROM links WHERE run = ?", (run.id,))

@@ -12,19 +12,16 @@ from typing import Any
 import orjson
 
 from linkcheck.errors import InputError
-from linkcheck.items import Link, timestamp
+from linkcheck.items import FOUND_COLUMN, Link, timestamp
 from linkcheck.options import Options
 from linkcheck.store.database import Lock, Store
+from linkcheck.store.frontier import delete_frontier
 from linkcheck.store.history import scope_of
-from linkcheck.urls import mask_password, rough_host
+from linkcheck.store.links import add_links
+from linkcheck.urls import mask_password
 
 LINKS_PER_TRANSACTION = 5000
 _FIELDS = "id, title, app, trusted, options, columns, total, done, created_at, loaded_at, finished_at, reused"
-# 0 stands for NULL, and for a target that is the input itself: Python binds None many times more slowly.
-_INSERT = (
-    "INSERT INTO links (run, source, line, input, submitted, target, host, extra) SELECT %d, column1, column2, column3,"
-    " nullif(column4, 0), coalesce(nullif(column5, 0), column3), column6, nullif(column7, 0) FROM (VALUES {values})"
-)
 
 
 @dataclass(eq=False)
@@ -87,7 +84,7 @@ def create_run(
         )
         lock = store.try_lock(f"run-{run_id}")
     try:
-        _load(store, run_id, links)
+        _load(store, run_id, options, links, trusted)
     except InputError:
         delete_run(store, run_id)
         raise
@@ -123,7 +120,7 @@ def delete_run(store: Store, run_id: int) -> None:
     while store.execute(some, (run_id, LINKS_PER_TRANSACTION)):
         pass
     with store.transaction():
-        store.execute("DELETE FROM run_hosts WHERE run = ?", (run_id,))
+        delete_frontier(store, run_id)
         store.execute("DELETE FROM runs WHERE id = ?", (run_id,))
 
 
@@ -136,17 +133,15 @@ def _delete_abandoned_loads(store: Store) -> None:
             run.release()
 
 
-def _load(store: Store, run_id: int, links: Iterable[Link]) -> None:
+def _load(store: Store, run_id: int, options: Options, links: Iterable[Link], trusted: bool) -> None:
     digest = sha256()
     hosts: Counter[str] = Counter()
     sources: dict[str, None] = {}
-    columns: dict[str, Any] = {}
+    columns: dict[str, Any] = {FOUND_COLUMN: None} if options.finds_links else {}
     for batch in _batches(links, digest):
-        rows = list(map(_row, batch))
         with store.transaction():
-            store.execute_values(_INSERT % run_id, rows)
-        hosts.update(map(itemgetter(5), rows))
-        sources.update(dict.fromkeys(map(itemgetter(0), rows)))
+            hosts.update(add_links(store, run_id, options, batch, trusted=trusted).rows_by_host)
+        sources.update(dict.fromkeys(map(itemgetter(0), batch)))
         for link in batch:
             if link.extra:
                 columns.update(link.extra)
@@ -154,10 +149,10 @@ def _load(store: Store, run_id: int, links: Iterable[Link]) -> None:
     while part := list(islice(ranked, LINKS_PER_TRANSACTION)):
         with store.transaction():
             store.execute_values("INSERT INTO run_hosts VALUES {values}", part)
-    title, now = ", ".join(islice(sources, 5)) + (", …" if len(sources) > 5 else ""), timestamp()
+    title, now = ", ".join(map(mask_password, islice(sources, 5))) + (", …" if len(sources) > 5 else ""), timestamp()
     store.execute(
-        "UPDATE runs SET title = ?, digest = ?, columns = ?, total = ?, loaded_at = ?, finished_at = ? WHERE id = ?",
-        (title, digest.hexdigest(), json.dumps(list(columns)), hosts.total(), now, None if hosts else now, run_id),
+        "UPDATE runs SET title = ?, digest = ?, columns = ?, loaded_at = ?, finished_at = ? WHERE id = ?",
+        (title, digest.hexdigest(), json.dumps(list(columns)), now, None if hosts else now, run_id),
     )
 
 
@@ -166,10 +161,10 @@ def _batches(links: Iterable[Link], digest: Any) -> Iterator[list[Link]]:
     while batch := list(islice(links, LINKS_PER_TRANSACTION)):
         # Without the source's name, which changes with the folder that the command is run from.
         try:
-            digest.update(orjson.dumps([link[1:] for link in batch], default=str))
+            digest.update(orjson.dumps([link[1:5] for link in batch], default=str))
         except TypeError:
-            batch = [Link._make(map(_storable, link)) for link in batch]
-            digest.update(orjson.dumps([link[1:] for link in batch], default=str))
+            batch = [Link._make((*map(_storable, link[:5]), link.found)) for link in batch]
+            digest.update(orjson.dumps([link[1:5] for link in batch], default=str))
         yield batch
 
 
@@ -182,29 +177,3 @@ def _storable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return tuple(map(_storable, value))
     return str(value) if isinstance(value, int) and not -(2**63) <= value < 2**63 else value
-
-
-def _row(link: Link) -> tuple[Any, ...]:
-    source, line, given, extra, targets = link
-    target = _one_line(given) if targets is None else "\n".join(map(_one_line, targets))
-    shown = mask_password(given)
-    stored_extra = ""
-    if extra:
-        stored_extra = orjson.dumps(extra, default=str).decode()
-        if "@" in stored_extra:
-            stored_extra = orjson.dumps(_mask_links(extra), default=str).decode()
-    submitted, own_target = 0 if shown == given else given, 0 if target == shown else target
-    return mask_password(source), line, shown, submitted, own_target, rough_host(target), stored_extra or 0
-
-
-def _one_line(text: str) -> str:
-    """Browsers drop line breaks from a link."""
-    return text.replace("\n", "").strip()
-
-
-def _mask_links(cell: Any) -> Any:
-    if isinstance(cell, str):
-        return mask_password(cell) if "://" in cell else cell
-    if isinstance(cell, dict):
-        return {name: _mask_links(inner) for name, inner in cell.items()}
-    return list(map(_mask_links, cell)) if isinstance(cell, list | tuple) else cell

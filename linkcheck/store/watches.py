@@ -12,7 +12,6 @@ STATES = ("new", "ok", "broken", "denied", "skipped")
 ASKED_FOR = 5  # The rank of a check that someone asked for, above that of any link.
 
 DUE = "SELECT id FROM watches WHERE queued = 0 AND due <= ? ORDER BY due LIMIT ?"
-QUEUED = "SELECT id, lane FROM watches WHERE queued > 0 AND queued = ? AND lane > ? ORDER BY lane, turn LIMIT ?"
 
 
 class Watch(NamedTuple):
@@ -21,7 +20,7 @@ class Watch(NamedTuple):
     id: int
     app: str
     url: str
-    lane: str
+    host_and_app: str
     created: float
     due: float | None
     rank: int
@@ -45,7 +44,7 @@ def add(store: Store, app: str, urls: Sequence[str], now: float, due: float | No
     with store.transaction():
         store.execute("INSERT OR IGNORE INTO watch_apps (app, schedule) VALUES (?, ?)", (app, schedule))
         return store.execute_values(
-            "INSERT OR IGNORE INTO watches (app, url, lane, created, due) VALUES {values}", rows
+            "INSERT OR IGNORE INTO watches (app, url, host_and_app, created, due) VALUES {values}", rows
         )
 
 
@@ -92,14 +91,17 @@ def queue_due(store: Store, now: float, limit: int) -> None:
     store.execute(f"UPDATE watches SET queued = rank WHERE id IN ({DUE})", (now, limit))
 
 
-def queued(store: Store, rank: int, after_lane: str, limit: int) -> list[tuple[int, str]]:
-    """Ids and lanes, lane by lane. A watch stays here until its check is stored, so a kill loses none."""
-    return store.execute(QUEUED, (rank, after_lane, limit))
+def next_queue(store: Store, rank: int, after: str) -> str | None:
+    """The next host and application that has watches queued at this rank."""
+    sql = "SELECT min(host_and_app) FROM watches WHERE queued > 0 AND queued = ? AND host_and_app > ?"
+    found: str | None = store.execute(sql, (rank, after))[0][0]
+    return found
 
 
-def by_ids(store: Store, ids: list[int]) -> list[Watch]:
-    sql = f"{_SELECT} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY queued DESC, turn"
-    return list(map(Watch._make, store.execute(sql, (orjson.dumps(ids).decode(),))))
+def queued(store: Store, rank: int, host_and_app: str, limit: int) -> list[Watch]:
+    """Those checked longest ago first. A watch stays here until its check is stored, so a kill loses none."""
+    sql = f"{_SELECT} WHERE queued > 0 AND queued = ? AND host_and_app = ? ORDER BY turn LIMIT ?"
+    return list(map(Watch._make, store.execute(sql, (rank, host_and_app, limit))))
 
 
 def save_checked(store: Store, checked: Sequence[Watch]) -> None:

@@ -1,16 +1,7 @@
-from collections.abc import AsyncIterator
-
-from scrapy.http import Response
-from twisted.python.failure import Failure
-
-from linkcheck.download.check import Check
-from linkcheck.download.response import page_of
-from linkcheck.items import Result
-from linkcheck.net.addresses import AddressRules
-from linkcheck.options import Options
+from linkcheck.engine.frontier import OpenTarget
+from linkcheck.engine.link_check import Check, Outcome, Plan
 from linkcheck.spiders.check import CheckSpider
-from linkcheck.spiders.window import Lane
-from linkcheck.store.queue import Pending
+from linkcheck.store.targets import Answer
 from linkcheck.url_checker.table import STATUS_TYPES, status_type
 from linkcheck.urls import DEFAULT_PORTS, Url
 from linkcheck.verdicts.evidence import FetchError
@@ -23,21 +14,18 @@ class UrlCheckerSpider(CheckSpider):
 
     name = "url-checker"
 
-    def new_check(self, forms: list[Url], options: Options, rules: AddressRules, priority: int) -> Check:
-        check = super().new_check(_all_forms(forms), options, rules, priority)
-        check.rank, check.suggest_variants = _rank, False
-        return check
+    def plan_for(self, opened: OpenTarget, forms: list[Url]) -> tuple[Url, Plan]:
+        first, plan = super().plan_for(opened, _all_forms(forms))
+        return first, plan._replace(rank=_rank, suggests_forms=False)
 
-    async def parse(self, response: Response, lane: Lane, link: Pending) -> AsyncIterator[Result]:
-        target = location_of(response.meta["linkcheck"].url, page_of(response).reply)
-        async for result in super().parse(response, lane, link):
-            result.detail = target.shown if isinstance(target, Url) else None
-            yield result
-
-    async def failed(self, failure: Failure) -> AsyncIterator[Result]:
-        async for result in super().failed(failure):
-            result.response_ms = round(getattr(failure.value, "seconds", 0) * 1000)
-            yield result
+    async def answer(self, opened: OpenTarget, check: Check, outcome: Outcome) -> Answer:
+        answer = await super().answer(opened, check, outcome)
+        if isinstance(outcome, FetchError):
+            answer.result.response_ms = round(outcome.seconds * 1000)
+        else:
+            target = location_of(check.url, outcome)
+            answer.result.detail = target.shown if isinstance(target, Url) else None
+        return answer
 
 
 def _all_forms(forms: list[Url]) -> list[Url]:
@@ -52,7 +40,7 @@ def _all_forms(forms: list[Url]) -> list[Url]:
     return sorted(forms, key=lambda url: (url.scheme != "https", not url.host.startswith("www.")))
 
 
-def _rank(_: Check, outcome: Response | FetchError) -> int:
+def _rank(_: Check, outcome: Outcome) -> int:
     if isinstance(outcome, FetchError):
         return STATUS_TYPES.index(status_type(None, outcome.finding.reason))
     return STATUS_TYPES.index(status_type(outcome.status, None))

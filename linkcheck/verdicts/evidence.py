@@ -1,10 +1,14 @@
 """What one request gave: a reply, or a failure."""
 
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from linkcheck.reasons import Finding
 
+if TYPE_CHECKING:
+    from linkcheck.verdicts.questions import Reading
+
+KEPT_BYTES = 2048  # Of a body that has been read: enough to tell what kind of file it is.
 _TEXT_SUFFIXES = ("/json", "+json", "/xml", "+xml", "/javascript", "/x-ndjson")
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
@@ -48,8 +52,21 @@ class Reply:
     warnings: tuple[str, ...] = ()  # Caveats about the connection and the reply's form.
     requests: int = 1  # How often the server was asked: a sloppy reply is read a second time.
     local: bool = False  # The host has a private address.
+    from_ftp_server: bool = False  # Not through a web proxy, so there was no HTTP status.
     rendered: bool = False  # The body is the page as a browser held it after its scripts ran.
     script_redirect: str | None = None  # Where those scripts sent the visitor.
+    reading: "Reading | None" = None  # The answers to the Fetch's question.
+    dropped_bytes: int = 0  # Read, and no longer in `body`.
+    spooled: "Reply | None" = None  # The reply with its whole body in `spool`, if this one holds a sample of that.
+
+    @property
+    def read(self) -> "Reading":
+        """For the reply to a check, which always comes with its reading."""
+        assert self.reading
+        return self.reading
+
+    def drop_body(self) -> None:
+        self.dropped_bytes, self.body, self.head = max(0, len(self.body) - KEPT_BYTES), self.body[:KEPT_BYTES], []
 
     @property
     def media_type(self) -> str:
@@ -59,7 +76,7 @@ class Reply:
     def size(self) -> int | None:
         """Bytes in the body, where we read them all or the server says."""
         if self.complete and self.body and not self.rendered:
-            return len(self.body)
+            return len(self.body) + self.dropped_bytes
         declared = self.headers.get("content-length", "")
         if declared.isascii() and declared.isdigit() and len(declared) < 19:
             return int(declared)

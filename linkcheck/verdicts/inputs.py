@@ -4,12 +4,14 @@ import difflib
 import re
 
 from linkcheck.reasons import Finding, Reason
-from linkcheck.urls import DEFAULT_PORTS, OtherScheme, Url, parse_url
+from linkcheck.urls import DEFAULT_PORTS, OtherScheme, Url, parse_url, rough_host
 
 MAX_LINK_BYTES = 65_536
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _HOST_AND_PORT = re.compile(r"(?:[^:/?#]*\.[^:/?#]*|localhost):\d*(?:[/?#]|$)", re.IGNORECASE)
+# A link that parsing would leave as it is. Most are, and this is many times quicker.
+_AS_SENT = re.compile(r"https?://([a-z0-9.-]{1,253})(?::(?!80/|443/)[1-9]\d*)?(?:/(?!\.)[!$%&(-.0-;=?-Z_a-z~]*+)++")
 _AUTHORITY = re.compile(r"[^/\\?#]*")
 _DOTTED_QUAD = re.compile(r"\d+\.\d+\.\d+\.\d+(?::\d*)?")
 _HOST_NAME = re.compile(r"\[.*\]|(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
@@ -32,6 +34,24 @@ def read_input(text: str) -> list[Url] | Finding:
         return _incomplete(text.removeprefix("//"))
     except ValueError:
         return _not_a_link("it is not a valid web address")
+
+
+def target_of(text: str, keep_fragment: bool = False) -> tuple[str, str]:
+    """The host and the address that all spellings of a link share. What is no single link is its own address."""
+    if found := _AS_SENT.fullmatch(text):
+        return found[1], text
+    if "\n" in text or isinstance(forms := read_input(text), Finding):
+        return rough_host(text), text
+    url = forms[0]
+    if len(forms) > 1:
+        bare = text.partition("#")[0]  # A space before the fragment is sent, and one at a link's end is not.
+        return url.host, text if keep_fragment or bare[-1] <= " " else bare
+    return url.host, (url if keep_fragment else url._replace(fragment=None)).with_password
+
+
+def fragment_of(text: str) -> str | None:
+    forms = read_input(text) if "#" in text else None
+    return forms[0].fragment if isinstance(forms, list) else None
 
 
 def other_forms(url: Url, *, keep_port: bool) -> list[Url]:

@@ -6,8 +6,8 @@ from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
 from linkcheck.verdicts.outline import parts_of
 from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.paths import is_home, segments
 from linkcheck.verdicts.phrases import Words, pattern, phrases
-from linkcheck.verdicts.places import is_home, segments
 
 MAX_OTHER_WORDS = 5  # "Sign in to your Example account"
 _PASSWORD_FIELD = re.compile(rb"""<input[^<>]{0,500}type\s*=\s*["']?password""", re.IGNORECASE)
@@ -21,11 +21,11 @@ def find_login(link: Url, landed: Url, page: Page) -> Finding | None:
 
 
 def _is_login_page(url: Url, page: Page) -> bool:
-    if pattern("places", "login_service").fullmatch(url.host):
+    if pattern("paths", "login_service").fullmatch(url.host):
         return True
-    listed = phrases("places", "login_phrases")
+    listed = phrases("paths", "login_phrases")
     by_address = _is_login_address(url)
-    if by_address and pattern("places", "login_query").search(url.target):
+    if by_address and pattern("paths", "login_query").search(url.target):
         return True
     if not page.is_html or not (by_address or listed.found_in(page.glance)):
         return False
@@ -39,10 +39,10 @@ def _is_login_page(url: Url, page: Page) -> bool:
 
 
 def _is_login_address(url: Url) -> bool:
-    if pattern("places", "login").search(url.path):
+    if pattern("paths", "login").search(url.path):
         return True
-    is_login_host = pattern("places", "login_host").match(url.host) and url.host.count(".") > 1
-    return bool(is_login_host and (is_home(url) or pattern("places", "login_query").search(url.target)))
+    is_login_host = pattern("paths", "login_host").match(url.host) and url.host.count(".") > 1
+    return bool(is_login_host and (is_home(url) or pattern("paths", "login_query").search(url.target)))
 
 
 def _is_same_page(link: Url, landed: Url) -> bool:

@@ -11,8 +11,8 @@ from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
 from linkcheck.verdicts.outline import parts_of
 from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.paths import is_error_page, words_of
 from linkcheck.verdicts.phrases import Phrases, Words, load, phrases, split_words
-from linkcheck.verdicts.places import is_error_page, words_of
 
 MAX_NOTICE_WORDS = 30  # A page with no more text than this has that text for a headline.
 MAX_COMPARED_WORDS = 400
@@ -89,6 +89,7 @@ class Likeness:
     headlines: tuple[tuple[str, ...], ...]
     words: Counter[str]
     claim: Claim | None
+    is_thin: bool
 
     @classmethod
     def of(cls, asked: Url, landed: Url, page: Page) -> Self:
@@ -107,6 +108,7 @@ class Likeness:
             tuple(map(plain, outline.headlines)),
             Counter(plain(outline.text)[:MAX_COMPARED_WORDS]),
             find_claim(asked, page),
+            outline.is_thin,
         )
 
     def shows_the_same_as(self, other: Self) -> bool:

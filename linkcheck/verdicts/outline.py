@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from linkcheck.verdicts.phrases import Words
 
 if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
+    from turbohtml import Document, Element
 
 MAX_HEADLINE = 300  # Characters.
 MAX_TEXT = 20_000
@@ -63,15 +63,15 @@ class Outline:
         return (self.title, *self.headings) if self.title else self.headings
 
 
-def outline_of(tree: "LexborHTMLParser") -> Outline:
+def outline_of(tree: "Document") -> Outline:
     """Takes apart a tree that holds only what is drawn."""
     remove(tree, _LATENT)
-    title = next(map(_line, tree.css("title")), "")
+    title = next(map(_line, tree.select("title")), "")
     remove(tree, f"title, {_SURROUNDINGS}")
     in_banner = _lines(tree, "h1", 2)
     remove(tree, _BANNERS)
     first, lesser = _lines(tree, "h1", 2), _lines(tree, "h2, h3", 3)
-    text = " ".join(tree.body.text().split())[:MAX_TEXT] if tree.body else ""
+    text = " ".join(body.text.split())[:MAX_TEXT] if (body := tree.select_one("body")) else ""
     if not first:
         # A banner's heading is as often the site's name as the page's, so the next one down counts too.
         first, lesser = (*in_banner, *lesser[:1]), lesser[1:]
@@ -83,15 +83,13 @@ def parts_of(headline: str) -> list[str]:
     return _SEPARATOR.split(headline)
 
 
-def remove(tree: "LexborHTMLParser", selector: str) -> None:
-    for node in reversed(tree.css(selector)):
-        if node.tag not in ("html", "body"):  # Pages hide these until their scripts have loaded.
-            node.decompose(recursive=False)
+def remove(tree: "Document", selector: str) -> None:
+    tree.remove(f":is({selector}):not(html, body)")  # Pages hide those two until their scripts have loaded.
 
 
-def _lines(tree: "LexborHTMLParser", selector: str, most: int) -> tuple[str, ...]:
-    return tuple(filter(None, map(_line, tree.css(selector)[:most])))
+def _lines(tree: "Document", selector: str, most: int) -> tuple[str, ...]:
+    return tuple(filter(None, map(_line, tree.select(selector)[:most])))
 
 
-def _line(node: "LexborNode") -> str:
-    return " ".join(node.text().split())[:MAX_HEADLINE]
+def _line(node: "Element") -> str:
+    return " ".join(node.text.split())[:MAX_HEADLINE]

@@ -15,7 +15,10 @@ from linkcheck.verdicts.phrases import Words
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
+    from turbohtml import Document
 
+# What `quick` allows. The worst page within these takes about a tenth of a second and 40 MB.
+QUICK_BYTES, QUICK_TAGS = 1_000_000, 10_000
 MAX_TEXT_BYTES = 10_000_000
 MAX_REFRESH_DELAY = 10  # A page that waits longer is meant to be read; its refresh ends a session or starts a slide.
 
@@ -36,9 +39,15 @@ def fold(text: str) -> str:
     return " ".join(plain.casefold().split())
 
 
+class TooComplex(Exception):
+    """The page cannot be read quickly."""
+
+
 class Page:
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: Reply, *, quick: bool = False) -> None:
+        """With `quick`, a view that could take long raises TooComplex."""
         self.reply = reply
+        self.quick = quick
         media = reply.media_type
         self.is_html = media in HTML_TYPES or (not media and reply.body[:1024].lstrip().startswith(b"<"))
         self.is_text = is_text(media) and (bool(media) or b"\0" not in reply.body[:1024])
@@ -46,30 +55,34 @@ class Page:
 
     @cached_property
     def source(self) -> str:
+        if self.quick and len(self.reply.body) > QUICK_BYTES:
+            raise TooComplex
         return html_to_unicode(self.reply.headers.get("content-type"), self.reply.body)[1]
 
     def parse(self) -> "LexborHTMLParser":
-        """A new tree, as a browser with scripts on builds it."""
-        from selectolax.lexbor import LexborHTMLParser  # Most runs never parse a page.
+        """A new selectolax tree, for users' own conditions. Its time and memory have no bound."""
+        from selectolax.lexbor import LexborHTMLParser
 
         return LexborHTMLParser(self.source, scripting=True)
 
-    def _drawn(self) -> "LexborHTMLParser":
-        tree = self.parse()
-        remove(tree, _UNSEEN)
-        # Words in neighbouring blocks are apart; words split by inline tags are not.
-        for node in tree.css(_BLOCKS):
-            node.insert_before(" ")
-            node.insert_after(" ")
-        return tree
+    def new_tree(self) -> "Document":
+        """As a browser with scripts on builds it."""
+        if self.quick and self.reply.body.count(b"<") > QUICK_TAGS:
+            raise TooComplex
+        return _tree_of(self.source)
 
     @cached_property
     def visible_text(self) -> str:
         """The title and the body's text, folded."""
-        if not self.is_html:
-            return fold(self.source)
-        root = self._drawn().root
-        return fold(root.text() if root else "")
+        return fold(_drawn(self.new_tree()).text if self.is_html else self.source)
+
+    def text_under(self, selector: str) -> str:
+        """The visible text of what a CSS selector matches; with none, of the whole page."""
+        if not selector:
+            return self.visible_text
+        if self.quick:
+            raise TooComplex  # Matches inside matches repeat their markup, and a selector can take any time.
+        return fold(_drawn(_tree_of(" ".join(node.html for node in self.new_tree().select(selector)))).text)
 
     @property
     def glance(self) -> Words:
@@ -105,7 +118,7 @@ class Page:
     @cached_property
     def outline(self) -> Outline:
         if self.is_html:
-            return outline_of(self._drawn())
+            return outline_of(_drawn(self.new_tree()))
         return Outline(text=self.source.strip(), length=len(self.glance)) if self._is_one_line else Outline()
 
     @cached_property
@@ -113,9 +126,26 @@ class Page:
         """Where a Refresh header or meta refresh sends a visitor."""
         content = self.reply.headers.get("refresh")
         if content is None and self.is_html and _MAY_REFRESH.search(self.reply.body):
-            tag = self.parse().css_first('meta[http-equiv="refresh" i][content]')
-            content = tag.attributes["content"] if tag else None
+            tag = self.new_tree().select_one('meta[http-equiv="refresh" i][content]')
+            content = tag.attr("content") if tag else None
         found = _REFRESH.match(content or "")
         if not found or float(found[1] or 0) > MAX_REFRESH_DELAY:
             return None
         return (found[2] or found[3] or found[4] or "").strip() or None
+
+
+def _tree_of(markup: str) -> "Document":
+    import turbohtml  # Many runs never parse a page.
+
+    return turbohtml.parse(markup, scripting=True, positions=False, allow_declarative_shadow_roots=False)
+
+
+def _drawn(tree: "Document") -> "Document":
+    from turbohtml import Text
+
+    remove(tree, _UNSEEN)
+    # Words in neighbouring blocks are apart; words split by inline tags are not.
+    for node in tree.select(_BLOCKS):
+        node.insert_before(Text(" "))
+        node.insert_after(Text(" "))
+    return tree

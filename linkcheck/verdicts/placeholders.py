@@ -8,8 +8,8 @@ from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
 from linkcheck.verdicts.outline import Outline, parts_of
 from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.paths import is_home, site_of, words_of
 from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
-from linkcheck.verdicts.places import is_home, site_of, words_of
 
 MAX_NOTICE_WORDS = 60
 MAX_DEFAULT_PAGE_WORDS = 700  # Debian's has about 450.

@@ -7,8 +7,8 @@ from linkcheck.urls import Url
 from linkcheck.verdicts.logins import find_login
 from linkcheck.verdicts.missing import find_claim
 from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.paths import falls_back, is_home
 from linkcheck.verdicts.placeholders import find_placeholder, find_placeholder_address
-from linkcheck.verdicts.places import falls_back, is_home
 from linkcheck.verdicts.shells import needs_browser
 from linkcheck.verdicts.status import judge_status
 from linkcheck.verdicts.walls import find_wall, find_wall_address

@@ -27,14 +27,19 @@ def find_redirect(url: Url, page: Page) -> Redirect | None:
     reply = page.reply
     if reply.script_redirect:
         return Redirect("script", resolve_target(url, reply.script_redirect))
-    if reply.status in REDIRECT_KINDS and (target := location_of(url, reply)):
-        return Redirect(REDIRECT_KINDS[reply.status], target)
+    if reply.status in REDIRECT_KINDS:
+        return http_redirect(url, reply)
     if 200 <= reply.status < 300 and page.refresh and not find_wall(page):
         to = resolve_target(url, page.refresh)
         # A page that reloads itself, opens an app or names no usable address is still there to be read.
         if isinstance(to, Url) and (to.wire != url.wire):
             return Redirect("meta_refresh", to)
     return None
+
+
+def http_redirect(url: Url, reply: Reply) -> Redirect | None:
+    target = location_of(url, reply) if reply.status in REDIRECT_KINDS else None
+    return Redirect(REDIRECT_KINDS[reply.status], target) if target else None
 
 
 def location_of(url: Url, reply: Reply) -> Url | Finding | None:

@@ -2,19 +2,19 @@
 
 import re
 
-from linkcheck.options import Options
+from linkcheck.options.judging import TextRules
 from linkcheck.reasons import Finding, Reason
-from linkcheck.verdicts.page import MAX_TEXT_BYTES, Page, fold
+from linkcheck.verdicts.page import MAX_TEXT_BYTES, Page, TooComplex, fold
 
 
-def judge_text(page: Page, options: Options) -> Finding | None:
+def judge_text(page: Page, rules: TextRules) -> Finding | None:
     """None if the page passes every rule, or is not text."""
-    if not page.is_text or not options.has_text_rules:
+    if not page.is_text:
         return None
-    if (found := _failure(page, options)) is not None:
+    if (found := _failure(page, rules)) is not None:
         return Finding(Reason.FAILURE_TEXT, f'The page contains "{" ".join(found.split())[:200]}".', found)
-    missing = next((text for text in options.require_text if fold(text) not in page.visible_text), None)
-    has_failure_rules = options.failure_text or options.failure_regex or options.failure_markup
+    missing = next((text for text in rules.require_text if fold(text) not in page.visible_text), None)
+    has_failure_rules = rules.failure_text or rules.failure_regex or rules.failure_markup
     if not page.reply.complete and (missing or has_failure_rules):
         too_long = len(page.reply.body) >= MAX_TEXT_BYTES
         why = f"is longer than {MAX_TEXT_BYTES // 1_000_000} MB" if too_long else "could not be read to its end"
@@ -24,24 +24,25 @@ def judge_text(page: Page, options: Options) -> Finding | None:
     return None
 
 
-def with_text_rules(found: Finding, page: Page, options: Options) -> Finding:
+def with_text_rules(found: Finding, ruled: Finding | None, status: int) -> Finding:
     """The user's own rule outranks our reading of a page with a good status, but says nothing of a shield's page."""
-    if not 200 <= page.reply.status < 300 or found.reason is Reason.BOT_CHALLENGE:
+    if ruled is None:
         return found
-    ruled = judge_text(page, options)
-    if ruled is None or ruled.reason is Reason.TEXT_UNCHECKED:
+    if not 200 <= status < 300 or found.reason is Reason.BOT_CHALLENGE or ruled.reason is Reason.TEXT_UNCHECKED:
         return found
     return ruled if ruled.reason is Reason.FAILURE_TEXT or found.reason is Reason.SAYS_NOT_FOUND else found
 
 
-def _failure(page: Page, options: Options) -> str | None:
-    for text in options.failure_text:
+def _failure(page: Page, rules: TextRules) -> str | None:
+    for text in rules.failure_text:
         if fold(text) in page.visible_text:
             return text
-    for pattern in options.failure_regex:
+    if rules.failure_regex and page.quick:
+        raise TooComplex  # A pattern can take any time, on a page of any size.
+    for pattern in rules.failure_regex:
         if match := re.search(pattern, page.source):
             return match[0][:200]
-    return _first_by_line(page.source, options.failure_markup) if options.failure_markup else None
+    return _first_by_line(page.source, rules.failure_markup) if rules.failure_markup else None
 
 
 def _first_by_line(source: str, texts: tuple[str, ...]) -> str | None:

@@ -10,8 +10,8 @@ from urllib.parse import quote_plus
 
 import orjson
 
+from linkcheck.delivery.sender import Sender
 from linkcheck.errors import MissingExtra
-from linkcheck.store.courier import Courier
 from linkcheck.store.database import Store, Writer
 from linkcheck.store.outbox import Delivery, Kind
 from linkcheck.urls import mask_password
@@ -73,7 +73,7 @@ def notice_service(address: str) -> Any:
     return service
 
 
-class NoticeCourier(Courier):
+class NoticeSender(Sender):
     def __init__(self, store: Store, writer: Writer, addresses: Mapping[str, str]) -> None:
         super().__init__(store, writer, Kind.NOTICE)
         self._services = {receiver: notice_service(address) for receiver, address in addresses.items()}

@@ -7,7 +7,7 @@ import math
 import time
 import traceback
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,9 +15,12 @@ from typing import Any
 
 import orjson
 
+from linkcheck.engine.link_check import Plan
 from linkcheck.items import Result, timestamp
+from linkcheck.reasons import check_failed
 from linkcheck.store.watches import ASKED_FOR, Watch
 from linkcheck.urls import mask_password
+from linkcheck.verdicts.questions import WHOLE_PAGE
 from linkcheck.watch.alerts import Alert, describe
 from linkcheck.watch.applications import Application, Rule
 from linkcheck.watch.conditions import Reads
@@ -32,7 +35,7 @@ MAX_JSON_BYTES = 64_000  # Of a condition's state, and of its data.
 CUSTOM_SECONDS = 60
 CUSTOM_THREADS = 16
 
-Fetcher = Callable[[bool], Awaitable[Result]]  # Checks the link; told whether to read all of its text.
+Fetcher = Callable[[Plan], Awaitable[Result]]  # Checks the link.
 
 
 @dataclass
@@ -69,7 +72,7 @@ class Examiner:
         if "again" in memory and watch.queued != ASKED_FOR and self._clock() < (memory["tick"] or math.inf):
             rules = {key: rule for key, rule in rules.items() if key in memory["again"]}
         reads = {rule.condition.reads for rule in rules.values()}
-        result = None if reads == {Reads.API} else await fetch(Reads.TEXT in reads)
+        result = None if reads == {Reads.API} else await fetch(_plan_for(rules.values()))
         if result and result.reason.inconclusive:
             found.problems.append(result.message)
             result = None
@@ -84,7 +87,7 @@ class Examiner:
         """A fault of our own costs a watch one check, and nothing that it remembers."""
         self._log_once("a watch could not be checked", error, app)
         found = _Findings(orjson.loads(watch.memory).get("states", {}))
-        found.problems.append(f"The check itself failed ({type(error).__name__}).")
+        found.problems.append(check_failed(error).message)
         return Outcome(self._updated(watch, app, None, found))
 
     async def _ask(
@@ -157,6 +160,13 @@ class Examiner:
         if (what, type(error)) not in self._logged:
             self._logged.add((what, type(error)))
             logger.error("%s\n%s", what, app.redact(mask_password("".join(traceback.format_exception(error)))))
+
+
+def _plan_for(rules: Collection[Rule]) -> Plan:
+    """A custom condition gets the page itself. For ours, the worker that downloads it picks the text out."""
+    ours = (rule for rule in rules if rule.condition.reads is Reads.TEXT and not rule.condition.custom)
+    selectors = tuple({rule.options["selector"] or WHOLE_PAGE for rule in ours})
+    return Plan(keeps_text=any(rule.condition.custom for rule in rules), selectors=selectors)
 
 
 def rank_of(popularity: int) -> int:

@@ -5,142 +5,126 @@ import logging
 import time
 from contextlib import suppress
 from functools import partial
-from typing import Any, Self
 
 from scrapy import signals
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from linkcheck.download.gate import Interrupted
+from linkcheck.delivery.sender import Sender
+from linkcheck.engine.admission import OpenHost
+from linkcheck.engine.link_check import Plan
+from linkcheck.engine.priority import Priority, Tier
+from linkcheck.engine.scheduler import Interrupted
+from linkcheck.engine.single import check_single
 from linkcheck.errors import LinkcheckError
 from linkcheck.items import Result
-from linkcheck.net.addresses import AddressRules
-from linkcheck.options import Options
+from linkcheck.net.guard import AddressRules
 from linkcheck.reasons import Finding, Reason
-from linkcheck.signals import crawl_stopping
-from linkcheck.spiders.base import URGENT, DrainSpider
+from linkcheck.scrapy_core.crawl import Component, Crawl
+from linkcheck.scrapy_core.signals import crawl_stopping
 from linkcheck.store import watches
-from linkcheck.store.courier import Courier
 from linkcheck.store.outbox import Kind
-from linkcheck.store.watches import Watch
-from linkcheck.verdicts.page import MAX_TEXT_BYTES
+from linkcheck.store.watches import ASKED_FOR, Watch
 from linkcheck.verdicts.status import SILENCE
-from linkcheck.watch.alerts import NoticeCourier
-from linkcheck.watch.applications import Applications, load_applications
+from linkcheck.watch.alerts import NoticeSender
+from linkcheck.watch.applications import load_applications
+from linkcheck.watch.backlog import BY_POPULARITY, WatchBacklog
 from linkcheck.watch.conditions.outside import Apis
 from linkcheck.watch.examine import Examiner, Outcome
-from linkcheck.watch.places import Places
-from linkcheck.watch.records import follow_files, notice_receivers, save_outcomes
+from linkcheck.watch.saving import follow_files, notice_receivers, save_outcomes
 
 logger = logging.getLogger(__name__)
 
-IDLE_STEP = 0.2
-BUSY_STEP = 0.03
-TOLERABLE_LAG = 0.015
-STARTS_PER_STEP = 64
-STARTS_WHEN_LAGGING = 8
+LOOK_EVERY = 0.2
+SAVE_EVERY = 0.03  # While there are outcomes to store.
 QUEUED_PER_STEP = 5000
-BEHIND_LISTS = -(1 << 80)  # A priority below that of any link in a run.
 UNANSWERED = SILENCE | {Reason.NO_SUCH_HOST}
 
 
-class WatchExtension:
-    def __init__(self, crawler: Crawler, apps: Applications) -> None:
-        self._crawler = crawler
-        self._apps = apps
-        self._checks: set[asyncio.Task[None]] = set()
-        self._outcomes: list[Outcome] = []
-        self._leaders: dict[str, int] = {}
-        self._finished = asyncio.Event()
-        self._watching: asyncio.Task[None] | None = None
-        crawler.signals.connect(self._start, signals.engine_started)
-        crawler.signals.connect(self._stop, crawl_stopping)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
+class WatchExtension(Component):
+    def __init__(self, crawl: Crawl) -> None:
+        super().__init__(crawl)
         try:
-            return cls(crawler, load_applications(crawler.settings.get("LINKCHECK_APPS")))
+            self._apps = load_applications(crawl.settings.get("LINKCHECK_APPS"))
         except LinkcheckError as error:
             # The files were sound when the service started. Its lists need not suffer for an edit since then.
             logger.error("no watch is checked until this is mended and the service is restarted: %s", error)
             raise NotConfigured from None
+        self._own_addresses = AddressRules.of(crawl.options, trusted=True)
+        self._clients_addresses = AddressRules.of(crawl.options, trusted=False)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._under_way: dict[int, OpenHost] = {}
+        self._leaders: dict[str, int] = {}
+        self._outcomes: list[Outcome] = []
+        self._has_outcomes = asyncio.Event()
+        room = (crawl.settings.getint("CONCURRENT_REQUESTS") or 1000, crawl.scheduler.allowance.concurrency)
+        self._asked_for = WatchBacklog(crawl.store, (ASKED_FOR,), *room, self._under_way, self._start_check)
+        self._due = WatchBacklog(crawl.store, BY_POPULARITY, *room, self._under_way, self._start_check)
+        crawl.crawler.signals.connect(self._start, signals.engine_started)
+        crawl.crawler.signals.connect(self._stop, crawl_stopping)
 
     def _start(self) -> None:
-        spider: Any = self._crawler.spider
-        self._spider: DrainSpider = spider
-        self._options: Options = spider.options
-        self._own_addresses = AddressRules.of(self._options, trusted=True)
-        self._apis = Apis(self._own_addresses)
+        crawl, self._apis = self.crawl, Apis(self._own_addresses)
         self._examiner = Examiner(self._apis)
-        settings = self._crawler.settings
-        total, per_lane = settings.getint("CONCURRENT_REQUESTS"), settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
-        self._places = Places(spider.store, total or 1000, per_lane)
         addresses = {name: address for app in self._apps.values() for name, address in notice_receivers(app).items()}
-        self._couriers = (
-            Courier(spider.store, spider.writer, Kind.WEBHOOK),
-            NoticeCourier(spider.store, spider.writer, addresses),
+        self._senders = (
+            Sender(crawl.store, crawl.writer, Kind.WEBHOOK),
+            NoticeSender(crawl.store, crawl.writer, addresses),
         )
-        self._watching = asyncio.ensure_future(self._watch())
+        self._tasks.add(asyncio.ensure_future(self._watch()))
 
     def _stop(self) -> None:
         """What is cut off stays in the store's queue."""
-        for task in filter(None, (self._watching, *self._checks)):
+        for task in self._tasks:
             task.cancel()
 
     async def _watch(self) -> None:
         try:
-            await self._spider.writer.write(follow_files, self._apps)
-            for courier in self._couriers:
-                courier.start()
-            lag = 0.0
+            await self.crawl.writer.write(follow_files, self._apps)
+            for sender in self._senders:
+                sender.start()
+            for backlog in (self._asked_for, self._due):
+                self.crawl.admission.add(backlog)
             while True:
-                more_due = await self._store_progress()
-                started = self._start_checks(STARTS_PER_STEP if lag < TOLERABLE_LAG else STARTS_WHEN_LAGGING)
-                lag = await self._rest(busy=more_due or started)
+                await self._save_outcomes()
+                if not await self._queue_due():
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._has_outcomes.wait(), LOOK_EVERY)
+                if self._outcomes:
+                    await asyncio.sleep(SAVE_EVERY)
         except LinkcheckError as problem:
-            self._spider.fail(problem)
+            self.crawl.fail(problem)
         except Exception as error:
             logger.exception("watches cannot be checked")
-            self._spider.fail(LinkcheckError(f"watching failed: {error!r}"))
+            self.crawl.fail(LinkcheckError(f"watching failed: {error!r}"))
         finally:
-            await asyncio.gather(self._apis.close(), *(courier.stop() for courier in self._couriers))
+            await asyncio.gather(self._apis.close(), *(sender.stop() for sender in self._senders))
 
-    async def _rest(self, *, busy: bool) -> float:
-        """Returns how late it woke. Lateness shows that the CPU is the limit, and more checks would only wait."""
-        if not busy:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(IDLE_STEP):
-                    await self._finished.wait()
-        began = time.monotonic()
-        if busy or self._outcomes:
-            await asyncio.sleep(BUSY_STEP)
-        return time.monotonic() - began - BUSY_STEP
-
-    async def _store_progress(self) -> bool:
-        """Stores the checks that have ended, and queues watches that are due. Returns whether any was due."""
-        writer = self._spider.writer
-        self._finished.clear()
+    async def _save_outcomes(self) -> None:
+        self._has_outcomes.clear()
         outcomes, self._outcomes = self._outcomes, []
         if outcomes:
-            await writer.write(save_outcomes, outcomes, self._apps, self._own_addresses)
+            await self.crawl.writer.write(save_outcomes, outcomes, self._apps, self._own_addresses)
             for outcome in outcomes:
-                self._places.give_back(outcome.watch.id)
+                self.crawl.admission.link_done(self._under_way.pop(outcome.watch.id))
             if any(outcome.alerts for outcome in outcomes):
-                for courier in self._couriers:
-                    courier.wake()
-        if due := watches.any_due(self._spider.store, now := time.time()):
-            await writer.write(watches.queue_due, now, QUEUED_PER_STEP)
+                for sender in self._senders:
+                    sender.wake()
+
+    async def _queue_due(self) -> bool:
+        """Returns whether any watch was due."""
+        store = self.crawl.store
+        if due := watches.any_due(store, now := time.time()):
+            await self.crawl.writer.write(watches.queue_due, now, QUEUED_PER_STEP)
+        asked_for = watches.next_queue(store, ASKED_FOR, "") is not None
+        for backlog, has_more in ((self._asked_for, asked_for), (self._due, due)):
+            if has_more or backlog.has_left_some:
+                backlog.look_again()
+                self.crawl.admission.notice(backlog, backlog.hosts)
         return due
 
-    def _start_checks(self, most: int) -> bool:
-        ids = self._places.take(most)
-        found = watches.by_ids(self._spider.store, ids) if ids else []
-        for removed in set(ids).difference(watch.id for watch in found):
-            self._places.give_back(removed)
-        for watch in found:
-            self._checks.add(task := asyncio.ensure_future(self._check(watch)))
-            task.add_done_callback(self._checks.discard)
-        return bool(found)
+    def _start_check(self, watch: Watch) -> None:
+        self._tasks.add(task := asyncio.ensure_future(self._check(watch)))
+        task.add_done_callback(self._tasks.discard)
 
     async def _check(self, watch: Watch) -> None:
         app = self._apps[watch.app]
@@ -151,18 +135,20 @@ class WatchExtension:
         except Exception as error:
             outcome = self._examiner.failed(watch, app, error)
         self._outcomes.append(outcome)
-        self._finished.set()
+        self._has_outcomes.set()
 
-    async def _fetch(self, watch: Watch, whole_text: bool) -> Result:
-        # One check of each lane goes ahead of the lists that wait for its host, and the others behind: neither starves.
-        leads = self._leaders.setdefault(watch.lane, watch.id) == watch.id
-        priority = URGENT // 2 if leads or watch.queued == watches.ASKED_FOR else BEHIND_LISTS + 8 * watch.queued
-        reading: dict[str, Any] = {"text_limit": MAX_TEXT_BYTES} if whole_text else {}
+    async def _fetch(self, watch: Watch, plan: Plan) -> Result:
+        # One of an application's checks on a host goes ahead of the lists that wait for it, and the others behind.
+        leads = self._leaders.setdefault(watch.host_and_app, watch.id) == watch.id
+        tier = Tier.LEADING_WATCH if leads or watch.queued == ASKED_FOR else Tier.WATCH
+        crawl, priority = self.crawl, Priority(tier, lightness=0 if leads else -watch.queued)
         try:
-            result = await self._spider.inspect(watch.url, self._options, trusted=False, priority=priority, **reading)
+            result = await check_single(
+                crawl.follow, crawl.judge, watch.url, crawl.options, self._clients_addresses, priority, plan
+            )
         finally:
             if leads:
-                del self._leaders[watch.lane]
-        if result.reason in UNANSWERED and self._spider.network_is_down:
+                del self._leaders[watch.host_and_app]
+        if result.reason in UNANSWERED and crawl.network.is_down:
             result.overrule(Finding(Reason.OUR_NETWORK, "This machine's own network seems to be down."))
         return result

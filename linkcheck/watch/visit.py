@@ -1,7 +1,7 @@
 """What a condition is given, and how it says that it could not decide."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from linkcheck.items import Result
@@ -19,12 +19,10 @@ class Visit:
     settings: Mapping[str, Any]  # The application's `settings`.
     result: Result  # Never inconclusive: then no condition is asked.
     popularity: int | None = None  # Set it to move the link up or down when checks queue up.
+    page: Page | None = field(init=False)  # Of a link that is `ok`.
 
-    @property
-    def page(self) -> Page | None:
-        """The page of a link that is `ok`."""
-        page: Page | None = self.result.page
-        return page
+    def __post_init__(self) -> None:
+        self.page = self.result.reply and Page(self.result.reply)
 
 
 class CannotTell(Exception):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from linkcheck.archive.inbox import Worker
 from linkcheck.archive.lease import Lease
-from linkcheck.archive.places import open_place
+from linkcheck.archive.storage import open_storage
 from linkcheck.options import Options
 from tests.support.doors import json_lines, wait_until
 from tests.support.warcs import name_of, read_warc
@@ -19,14 +19,14 @@ def worker(inbox, to, *flags):
     return ("archive", "--inbox", inbox.address, "--to", getattr(to, "address", to), "--poll", "0.2", *flags)
 
 
-def manifests(place):
+def manifests(storage):
     """The rows of each, by the name of its list."""
-    found = {name: data for name, data in place.contents().items() if name.endswith(".manifest.jsonl")}
+    found = {name: data for name, data in storage.contents().items() if name.endswith(".manifest.jsonl")}
     return {name.rsplit(".", 3)[0]: json_lines(data.decode()) for name, data in found.items()}
 
 
-def objects(place):
-    return {name: read_warc(data)[0] for name, data in place.contents().items() if name.endswith(".warc.gz")}
+def objects(storage):
+    return {name: read_warc(data)[0] for name, data in storage.contents().items() if name.endswith(".warc.gz")}
 
 
 def test_lists_are_archived_under_their_folders_and_then_removed(web, cli, new_place):
@@ -110,7 +110,7 @@ def test_a_list_is_taken_only_when_it_has_stopped_growing(folder, monkeypatch, t
     inbox, pages = folder(), folder()
     inbox.put("list.txt", b"http://a.invalid/\nhttp://b.inv")
     options = Options.build({"to": pages.address, "db": tmp_path / "store.db"})
-    taker = Worker(open_place(inbox.address), options, 0.01, 60, print, print)
+    taker = Worker(open_storage(inbox.address), options, 0.01, 60, print, print)
     with monkeypatch.context() as patch:
         patch.setattr(
             "linkcheck.archive.inbox.sleep", lambda _: inbox.put("list.txt", b"http://a.invalid/\nhttp://b.invalid/\n")
@@ -149,7 +149,7 @@ def test_the_list_of_a_worker_that_hangs_is_taken_over_when_its_lease_ends(web, 
 
 
 def test_a_lease_has_one_holder(new_place):
-    inbox = open_place(new_place().address)
+    inbox = open_storage(new_place().address)
     all_have_tried = threading.Barrier(4)
 
     def claim(_):
@@ -165,7 +165,7 @@ def test_a_lease_has_one_holder(new_place):
 
 
 def test_a_lease_is_renewed_while_it_is_held(folder):
-    inbox = open_place(folder().address)
+    inbox = open_storage(folder().address)
     with Lease(inbox, "list.txt", 1).held():
         [claim] = inbox.entries()
         assert wait_until(lambda: inbox.entry(claim.name).changed > claim.changed)

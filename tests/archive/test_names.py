@@ -4,9 +4,9 @@ from hashlib import sha1
 import pytest
 
 from linkcheck.archive.names import NOTE, OBJECT, NamedLinks
-from linkcheck.archive.places import Folder
+from linkcheck.archive.storage import Folder
 from linkcheck.items import Link
-from linkcheck.sources import given_links
+from linkcheck.lists import given_links
 
 
 def names(links, name_format, place=None):
@@ -77,9 +77,9 @@ def test_links_that_go_prints_alike_are_told_apart():
 
 
 def test_names_differ_in_more_than_case_where_the_folder_ignores_it():
-    place = Folder("pages")
-    place.ignores_case = True
-    assert len({name.lower() for name in names(["http://a.example/x", "http://a.example/X"], "url", place)}) == 2
+    storage = Folder("pages")
+    storage.ignores_case = True
+    assert len({name.lower() for name in names(["http://a.example/x", "http://a.example/X"], "url", storage)}) == 2
 
 
 def test_each_link_of_a_row_gets_an_object():

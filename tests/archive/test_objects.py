@@ -9,8 +9,9 @@ import threading
 
 import pytest
 
-from linkcheck.archive.places import PART_BYTES, open_place
-from linkcheck.archive.scribe import MAX_BACKLOG
+from linkcheck.archive.storage import PART_BYTES, open_storage
+from linkcheck.archive.spiders import UPLOADS_AT_ONCE
+from linkcheck.archive.writer import MAX_BACKLOG
 from linkcheck.errors import OutputError
 from tests.support.doors import json_lines, wait_until
 from tests.support.warcs import name_of, read_warc
@@ -160,12 +161,12 @@ def test_a_bucket_takes_small_objects_and_large_ones(web, cli, request, scheme):
 # The GCS emulator cannot cancel an upload in parts, and its client keeps asking for half a minute.
 @pytest.mark.parametrize(("kind", "size"), [("folder", 10), ("gs", 10), ("s3", 10), ("s3", 2 * PART_BYTES)])
 def test_an_object_whose_writing_fails_leaves_the_earlier_one(request, kind, size):
-    place = request.getfixturevalue(kind)()
-    place.put("object", b"earlier")
-    with pytest.raises(OutputError, match="lost"), open_place(place.address).creating("object", size) as file:
+    storage = request.getfixturevalue(kind)()
+    storage.put("object", b"earlier")
+    with pytest.raises(OutputError, match="lost"), open_storage(storage.address).creating("object", size) as file:
         file.write(bytes(size))
         raise OSError("lost")
-    assert place.contents() == {"object": b"earlier"}
+    assert storage.contents() == {"object": b"earlier"}
 
 
 def test_a_link_whose_object_is_not_stored_gets_no_row_until_it_is(web, cli, tmp_path):
@@ -204,16 +205,24 @@ def test_a_killed_run_is_resumed_with_nothing_lost_or_left_behind(web, cli, tmp_
 
 
 def test_a_slow_store_holds_the_downloads_back(web, cli, monkeypatch):
-    go_on, stored = threading.Event(), reply(200, '{"size": "1"}', {"Connection": "close"}, "application/json")
-    store, site = web.site(lambda _: [go_on, stored]), web.site(lambda _: page())
+    turns, stored = (
+        [threading.Event() for _ in range(2 * MAX_BACKLOG)],
+        reply(200, '{"size": "1"}', {"Connection": "close"}, "application/json"),
+    )
+    waiting = iter(turns)
+    store, site = web.site(lambda _: [next(waiting), stored]), web.site(lambda _: page())
     monkeypatch.setenv("STORAGE_EMULATOR_HOST", f"http://127.0.0.1:{store.port}")
     monkeypatch.setenv("NO_GCE_CHECK", "true")
-    links = [f"http://h{n}.localhost:{site.port}/" for n in range(2 * MAX_BACKLOG)]
+    links = [f"http://h{n}.localhost:{site.port}/" for n in range(len(turns))]
     process = cli.start("archive", *links, "--to", "gs://pages", "-s", "CONCURRENT_REQUESTS=4", *QUICK)
     wait_until(lambda: len(site.requests) >= MAX_BACKLOG)
-    with pytest.raises(AssertionError):
-        wait_until(lambda: len(site.requests) > MAX_BACKLOG + 20, timeout=1)
-    go_on.set()
+    # One upload after the other, so that the crawl has dozens of round trips in which it could run ahead.
+    for done, turn in enumerate(turns[: MAX_BACKLOG // 4]):
+        turn.set()
+        wait_until(lambda done=done: len(store.requests) > done + UPLOADS_AT_ONCE)
+    assert len(site.requests) <= MAX_BACKLOG + 20
+    for turn in turns:
+        turn.set()
     assert (process.wait(120), len(store.requests)) == (0, len(links))
 
 

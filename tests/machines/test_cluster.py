@@ -8,8 +8,8 @@ import threading
 import pytest
 
 from linkcheck.cluster.split import Splitter
+from linkcheck.lists import given_links
 from linkcheck.options import Options
-from linkcheck.sources import given_links
 from linkcheck.store.database import Store
 from linkcheck.store.runs import create_run
 from tests.support.doors import Program, free_port, json_lines, wait_until

@@ -2,8 +2,8 @@
 
 import pytest
 
-from linkcheck.net.addresses import AddressRules
 from linkcheck.net.client import Client, request
+from linkcheck.net.guard import AddressRules
 from linkcheck.verdicts.evidence import FetchError
 from tests.support.doors import run_async
 from tests.support.web import page, redirect

@@ -1,5 +1,6 @@
 """The spider as a Scrapy user meets it: `scrapy crawl check`, and a crawl inside their own reactor."""
 
+import asyncio
 import json
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ from scrapy.crawler import CrawlerRunner
 from scrapy.exceptions import DropItem, IgnoreRequest
 from scrapy.settings import Settings
 
+from linkcheck.scrapy_core import crawl as crawl_module
 from linkcheck.spiders.check import CheckSpider
 from tests.support.doors import ROOT, json_lines
 from tests.support.web import page, redirect, reply
@@ -40,11 +42,12 @@ def test_a_wrong_argument_is_one_line_and_leaves_the_feed_alone(scrapy, tmp_path
 
 
 @pytest.fixture
-def crawl(tmp_path):
+def crawl(tmp_path, path_settings):
     async def crawl(links, **overrides):
         settings = Settings()
         settings.setmodule("linkcheck.settings")
         settings.setdict({"ASYNCIO_EVENT_LOOP": None, "LINKCHECK_SUMMARY": True, **overrides})
+        settings.setdict(dict(setting.split("=") for setting in path_settings))
         crawler, items = CrawlerRunner(settings).create_crawler(CheckSpider), []
 
         def scraped(item):
@@ -116,3 +119,76 @@ async def test_scrapys_own_settings_stand_in_for_options(web, crawl):
     site = web.site({"/": reply(500)})
     await crawl([site.url()], USER_AGENT="Archivist/2", RETRY_TIMES=0)
     assert [seen.headers["user-agent"] for seen in site.requests] == ["Archivist/2"]
+
+
+class Doorman:
+    @classmethod
+    def from_crawler(cls, crawler):
+        crawler.signals.connect(cls.refuse, signals.request_scheduled)
+        return cls()
+
+    @staticmethod
+    def refuse(request):
+        if request.url.endswith("/never"):
+            raise IgnoreRequest
+
+
+@pytest_twisted.ensureDeferred
+async def test_a_request_that_a_receiver_refuses_skips_its_link(web, crawl):
+    site = web.site({"/": page(), "/on": redirect("/never")})
+    run = await crawl([site.url("/never"), site.url("/on"), site.url()], EXTENSIONS={Doorman: 0})
+    assert ([row["reason"] for row in run.rows], sorted(site.targets)) == (["excluded", "excluded", "ok"], ["/", "/on"])
+
+
+@pytest_twisted.ensureDeferred
+async def test_a_slow_pipeline_holds_the_downloads_back(web, crawl, monkeypatch):
+    monkeypatch.setattr(crawl_module, "MAX_IN_PIPELINES", 10)
+    site, ahead = web.site(lambda _: page()), []
+
+    class Slow:
+        one_at_a_time = asyncio.Lock()
+
+        async def process_item(self, item):
+            async with self.one_at_a_time:
+                # The first waits until the crawl has no request under way, and so has gone as far as it will.
+                while not ahead and (len(site.requests) < 10 or self.crawl.scheduler.turns):
+                    await asyncio.sleep(0.01)
+                ahead.append(len(site.requests) - len(ahead))
+            return item
+
+        def open_spider(self):
+            self.crawl = self.crawler.spider.crawl
+
+        @classmethod
+        def from_crawler(cls, crawler):
+            cls.crawler = crawler
+            return cls()
+
+    links = [f"http://h{n}.localhost:{site.port}/" for n in range(100)]
+    run = await crawl(links, ITEM_PIPELINES={Slow: 300}, CONCURRENT_REQUESTS=2)
+    assert (len(run.rows), max(ahead) <= 20) == (100, True), ahead
+
+
+STRICT = """
+from itemadapter import ItemAdapter
+
+class Strict:
+    def process_item(self, item):
+        if item.input.endswith("/a"):
+            ItemAdapter(item)["verdict"] = "broken"
+        elif item.input.endswith("/b"):
+            item.verdict = "unsure"
+        else:
+            ItemAdapter(item)["reason"] = "soft_404"
+        return item
+"""
+
+
+def test_a_verdict_that_a_pipeline_sets_is_counted(web, cli, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(STRICT)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    site = web.site(lambda _: page())
+    run = cli("check", *map(site.url, ("/a", "/b", "/c")), "-s", 'ITEM_PIPELINES={"mine.Strict": 300}', "-o", "o.jsonl")
+    assert (run.returncode, run.stdout.splitlines()[-1]) == (1, "Run 1: 3 links, 0 ok, 2 broken, 1 unsure.")
+    reasons = [row["reason"] for row in json_lines((tmp_path / "o.jsonl").read_text())]
+    assert reasons == ["marked_broken", "marked_unsure", "soft_404"]

@@ -16,22 +16,27 @@ ROOT = Path(__file__).parents[2]
 
 
 class Program:
-    """An installed command, run in `folder`."""
+    """An installed command, run in `folder`. Its crawls get the Scrapy `settings`."""
 
-    def __init__(self, name, folder):
+    def __init__(self, name, folder, settings=()):
+        self._settings = [word for setting in settings for word in ("-s", setting)]
         self.path, self.folder = str(Path(sys.executable).with_name(name)), folder
         self.started = []
 
     def __call__(self, *arguments, stdin="", timeout=180, **popen):
         popen.setdefault("cwd", self.folder)
-        command = [self.path, *map(str, arguments)]
+        command = self._command(arguments)
         return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=timeout, **popen)
 
     def start(self, *arguments, **popen):
         """In the background. Whatever still runs at the end of the test is killed."""
         popen = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **popen}
-        self.started.append(subprocess.Popen([self.path, *map(str, arguments)], **popen))
+        self.started.append(subprocess.Popen(self._command(arguments), **popen))
         return self.started[-1]
+
+    def _command(self, arguments):
+        crawls = arguments and arguments[0] in ("check", "crawl", "runspider")
+        return [self.path, *map(str, arguments[:1]), *(self._settings if crawls else ()), *map(str, arguments[1:])]
 
     def kill_started(self):
         for process in self.started:
@@ -43,7 +48,7 @@ def json_lines(text):
     return [json.loads(line) for line in text.split("\n") if line]
 
 
-def wait_until(condition, timeout=90):
+def wait_until(condition, timeout=25):
     """The condition's first true value. The time-out only ends a test that has failed."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):

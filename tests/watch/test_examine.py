@@ -7,7 +7,7 @@ import orjson
 import pytest
 
 from linkcheck.items import Result
-from linkcheck.net.addresses import AddressRules
+from linkcheck.net.guard import AddressRules
 from linkcheck.reasons import Finding, Reason
 from linkcheck.store import watches
 from linkcheck.store.database import Store

@@ -36,11 +36,11 @@ class Condition:
 
 
 def _selector(value: Any) -> str:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+    from turbohtml import SelectorSyntaxError, parse
 
     try:
-        LexborHTMLParser("").css(text(value))
-    except SelectolaxError:
+        parse("").select(text(value))
+    except SelectorSyntaxError:
         raise ValueError(f"expected a CSS selector, not {value!r}") from None
     return text(value)
 

@@ -3,13 +3,13 @@
 import hashlib
 import operator
 import zlib
-from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 from linkcheck.items import timestamp
 from linkcheck.reasons import Reason, Verdict
-from linkcheck.verdicts.page import MAX_TEXT_BYTES, Page
+from linkcheck.verdicts.page import MAX_TEXT_BYTES
+from linkcheck.verdicts.questions import WHOLE_PAGE
 from linkcheck.watch.visit import CannotTell, Visit
 
 EXCERPT_LENGTH = 300
@@ -56,15 +56,15 @@ def _count_failures(visit: Visit) -> None:
 
 
 def changed(visit: Visit) -> dict[str, Any] | None:
-    page = visit.page
-    if page is None:
+    reply = visit.result.reply
+    if reply is None:
         return None
-    if not page.is_text:
+    if not reply.read.is_text:
         raise CannotTell("The link leads to a file that is not text.")
-    if not page.reply.complete:
+    if not reply.complete:
         raise CannotTell(f"The page broke off, or is longer than {MAX_TEXT_BYTES // 1_000_000} MB.")
     selector, before = visit.options["selector"], dict(visit.state)
-    text = _text_under(page, selector) if selector else page.visible_text
+    text = reply.read.texts[selector or WHOLE_PAGE]
     digest = hashlib.sha256(text.encode()).hexdigest()[:32]
     if digest != before.get("digest"):
         size = max(SMALLEST_BLOCK, len(text) // MAX_BLOCKS + 1)
@@ -88,12 +88,6 @@ def _difference(before: dict[str, Any], text: str) -> dict[str, Any]:
     alike = takewhile(bool, map(operator.eq, before["blocks"], _blocks(text, size)))
     start = sum(alike) // 4 * size
     return {"before": None, "after": text[start : start + size + EXCERPT_LENGTH]}
-
-
-def _text_under(page: Page, selector: str) -> str:
-    markup = " ".join(node.html or "" for node in page.parse().css(selector))
-    part = replace(page.reply, headers={"content-type": "text/html; charset=utf-8"}, body=markup.encode())
-    return Page(part).visible_text
 
 
 def redirected(visit: Visit) -> dict[str, Any] | None:

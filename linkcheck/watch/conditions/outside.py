@@ -11,8 +11,8 @@ from urllib.parse import urlencode
 
 import orjson
 
-from linkcheck.net.addresses import AddressRules
 from linkcheck.net.client import Client
+from linkcheck.net.guard import AddressRules
 from linkcheck.verdicts.evidence import FetchError, Reply
 from linkcheck.verdicts.status import retry_after
 from linkcheck.watch.visit import CannotTell

@@ -1,0 +1,57 @@
+"""From a check to the request for its next hop."""
+
+from urllib.parse import quote
+
+from linkcheck.engine.link_check import Check
+from linkcheck.net.fetch import Fetch
+from linkcheck.options.declare import with_secret
+from linkcheck.verdicts.page import MAX_TEXT_BYTES
+from linkcheck.verdicts.questions import Question
+
+
+def question_for(check: Check) -> Question:
+    plan, options, is_link = check.plan, check.options, not check.is_probe
+    return Question(
+        check.chain.trail,
+        options.text_rules if is_link else None,
+        is_link and options.anchors and (plan.anchors or bool(check.url.fragment)),
+        check.render_mode != "off",
+        plan.likeness,
+        plan.selectors,
+    )
+
+
+def fetch_for(check: Check, default_headers: tuple[str, ...]) -> Fetch:
+    options, plan, question = check.options_here, check.plan, question_for(check)
+    reads_text = question.text_rules or plan.selectors or plan.keeps_text
+    fetch = Fetch(
+        check.url,
+        check.rules,
+        plan.timeout or options.timeout,
+        (f"User-Agent: {options.user_agent}", *default_headers),
+        cookies=check.chain.cookies,
+        came_from=check.chain.came_from,
+        proxy=options.proxy_address,
+        verify=not options.insecure,
+        http1=check.attempts.last_failure is not None,  # Some servers' HTTP/2 is faulty, and browsers fall back too.
+        afresh=plan.afresh,
+        text_limit=MAX_TEXT_BYTES if reads_text else None,
+        page_limit=MAX_TEXT_BYTES if question.anchors or check.render_mode == "on" else None,
+        body_limit=plan.body_limit,
+        question=question,
+        keep_body=plan.keeps_text or question.needs_browser or plan.body_limit is not None,
+    )
+    if options.header and check.at_own_origin:
+        fetch.headers = overlaid(fetch.headers, options.header_lines)
+    if options.auth and check.at_own_origin and not fetch.url.userinfo:
+        fetch.url = fetch.url._replace(userinfo=quote(with_secret(options.auth), safe=":"))
+    if (options.warc or options.to) and not check.is_probe:
+        # For an archive the time-out bounds silence, and its own limits bound the body.
+        fetch.spool, fetch.timeout, fetch.silence = options.max_size, options.max_time, options.timeout
+        fetch.record_request = bool(options.warc)
+    return fetch
+
+
+def overlaid(lines: tuple[str, ...], by_name: dict[str, str]) -> tuple[str, ...]:
+    """Header lines, with others in place of those of the same lower-case name."""
+    return (*(line for line in lines if line.partition(":")[0].lower() not in by_name), *by_name.values())

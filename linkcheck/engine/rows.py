@@ -1,0 +1,43 @@
+"""From a target's one answer to a row for each place that names it."""
+
+from collections.abc import Iterator
+from copy import copy
+
+import orjson
+
+from linkcheck.items import Result
+from linkcheck.reasons import Caveat
+from linkcheck.store.database import Store
+from linkcheck.store.frontier import Target, occurrences_of
+from linkcheck.store.targets import Answer
+from linkcheck.verdicts.caveats import lacks_anchor
+from linkcheck.verdicts.inputs import fragment_of
+
+
+def rows_of(store: Store, run_id: int, target: Target, answer: Answer) -> Iterator[Result]:
+    for given in occurrences_of(store, run_id, target):
+        row = answer.result
+        if target.occurrences > 1:
+            row = copy(row)
+            row.warnings = list(row.warnings)
+        if given.spelling and (fragment := fragment_of(given.spelling)) is not None:
+            _add_fragment(row, fragment)
+        judge_anchor(row, answer.anchors)
+        row.run, row.id, row.source, row.line, row.input = run_id, *given[:4]
+        row.extra = {**(orjson.loads(given.extra) if given.extra else {}), **row.extra}
+        yield row
+
+
+def judge_anchor(row: Result, anchors: frozenset[str] | None) -> None:
+    if anchors is not None and lacks_anchor((row.final_url or "").partition("#")[2], anchors):
+        row.warnings.append(Caveat.MISSING_ANCHOR)
+
+
+def _add_fragment(row: Result, fragment: str) -> None:
+    """As in a browser, it stays on through redirects until one brings a fragment of its own."""
+
+    def with_it(address: str) -> str:
+        return address if "#" in address else f"{address}#{fragment}"
+
+    row.url, row.final_url, row.suggestion = (url and with_it(url) for url in (row.url, row.final_url, row.suggestion))
+    row.redirects = [{**hop, "url": with_it(hop["url"])} for hop in row.redirects]

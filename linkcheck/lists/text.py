@@ -1,0 +1,175 @@
+"""Text files: one link to a line, or a table with some separator."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from typing import TextIO
+
+from linkcheck.errors import InputError
+from linkcheck.items import Link
+from linkcheck.lists.cells import (
+    COMMENTS,
+    NO_LINK,
+    NoLinks,
+    holds_link,
+    is_full_link,
+    is_link,
+    is_meant_as_link,
+    tidy,
+)
+from linkcheck.lists.columns import is_link_heading
+from linkcheck.lists.decoding import rewound
+from linkcheck.lists.limits import MAX_LINE
+from linkcheck.lists.macros import resolve_macros
+from linkcheck.lists.tables import Row, read_table
+
+SAMPLE_LINES = 200
+JSON_LINES_ENDINGS = (".jsonl", ".ndjson", ".jl")
+_SEPARATORS = "\t;,|"
+_TABLE_ENDINGS = (".csv", ".tsv", ".tab")
+
+
+def read_text(text: TextIO, source: str, ending: str, columns: tuple[str, ...]) -> Iterator[Link]:
+    sample = _sample(lines_of(text, source))
+    if not sample:
+        return iter(())
+    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
+    is_named_table = ending in _TABLE_ENDINGS
+    if separator := _separator(sample, is_named_table, columns):
+        return read_table(_separated_rows(lines_of(text, source), separator, source), source, columns, separator)
+    above = _above_first_link(sample)
+    if is_named_table or any(is_link_heading(line, columns) for line in above):
+        return read_table(_single_cells(lines_of(text, source)), source, columns)
+    if not any(is_meant_as_link(tidy(line)) for line in lines_of(text, source)):
+        raise NoLinks(f"there are no links in {source}")
+    return _plain_list(lines_of(text, source), source)
+
+
+def lines_of(text: TextIO, source: str) -> Iterator[str]:
+    """From the start of the file."""
+    return chain.from_iterable(_blocks_of_lines(rewound(text), source))
+
+
+def _blocks_of_lines(text: TextIO, source: str) -> Iterator[list[str]]:
+    while block := text.read(1 << 16):
+        lines = (block + text.readline(MAX_LINE + 1)).removesuffix("\n").split("\n")
+        if len(lines[-1]) > MAX_LINE:
+            raise InputError(f"{source} has a line of more than {MAX_LINE:,} characters")
+        yield lines
+
+
+def _plain_list(lines: Iterable[str], source: str) -> Iterator[Link]:
+    new_link = partial(tuple.__new__, Link)  # Half the cost of Link(), on the path that millions of lines take.
+    for number, line in enumerate(lines, 1):
+        if line[:1] != "h" or not "!" <= line[-1] <= "~":
+            line = tidy(line)
+            if not line or line.startswith(COMMENTS):
+                continue
+            if line in NO_LINK:
+                yield Link(source, number, line, None, ())
+                continue
+        yield new_link((source, number, line, None, resolve_macros(line) if "{" in line else None, None))
+
+
+def _single_cells(lines: Iterable[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        if not line.lstrip().startswith(COMMENTS):
+            yield number, [line[1:-1].replace('""', '"') if line[:1] == line[-1:] == '"' else line]
+
+
+def _separated_rows(lines: Iterable[str], separator: str, source: str) -> Iterator[Row]:
+    taken: list[str] = []
+
+    def taking() -> Iterator[str]:
+        for line in lines:
+            taken.append(line := line + "\n")
+            yield line
+
+    number = 1
+    try:
+        for cells in _split(taking(), separator):
+            if len(taken) > 1:  # A stray quote would swallow the rows after it.
+                list(_split(taken, separator, strict=True))
+            if not (taken[0].startswith(COMMENTS) and _is_comment(cells)):
+                yield number, cells
+            number += len(taken)
+            taken.clear()
+    except csv.Error:
+        raise InputError(f"{source}, line {number}: a quotation mark opens a cell and is not closed") from None
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """A first cell may also be `#`, `#12` or `#sale`."""
+    return len(cells) == 1 or "://" in cells[0] or (cells[0].startswith("# ") and not any(map(_is_telling, cells)))
+
+
+def _is_telling(cell: str) -> bool:
+    return holds_link(cell) or is_link_heading(cell)
+
+
+def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _sample(lines: Iterable[str]) -> list[str]:
+    """The first lines that are not blank or comments, and the first links if none is among them."""
+    filled = (line[:20_000] for line in lines if line.strip() and not _is_remark(line))
+    sample = list(islice(filled, SAMPLE_LINES))
+    if not any("://" in line for line in sample):
+        sample += islice((line for line in islice(filled, 100_000) if "://" in line), 20)
+    return sample
+
+
+def _is_remark(line: str) -> bool:
+    """Not a row that starts with #, nor the end of a quoted cell."""
+    if not line.lstrip().startswith(COMMENTS) or line.count('"') % 2:
+        return False
+    return not any(map(_is_telling, re.split(f"[{_SEPARATORS}]", line)[1:]))
+
+
+def _above_first_link(sample: list[str]) -> list[str]:
+    return sample[: next((at for at, line in enumerate(sample) if is_meant_as_link(tidy(line))), len(sample))]
+
+
+def _separator(sample: list[str], is_named_table: bool, columns: tuple[str, ...]) -> str | None:
+    """None for a list with one link to a line, whose commas and semicolons belong to the links."""
+    fits = {
+        separator: _fit(sample, separator, is_named_table, columns)
+        for separator in _SEPARATORS
+        if any(separator in line for line in sample)
+    }
+    best = max(fits, key=fits.__getitem__, default=None)
+    return best if best and fits[best] else None
+
+
+def _fit(sample: list[str], separator: str, is_named_table: bool, columns: tuple[str, ...]) -> tuple[int, ...]:
+    """How well the lines read as a table with this separator: more is better, and () is not at all."""
+    rows = list(_split((f"{line}\n" for line in sample), separator))
+    has_link = [any(map(holds_link, row)) for row in rows]
+    split = [row for row, linked in zip(rows, has_link, strict=True) if linked and len(row) > 1]
+    width, alike = Counter(map(len, split)).most_common(1)[0] if split else (0, 0)
+    above = rows[: has_link.index(True)] if any(has_link) else rows
+    if any(len(row) > 1 and any(is_link_heading(cell, columns) for cell in row) for row in above):
+        return 2, len(split), alike
+    whole = sum(is_link(tidy(line)) for line in sample)
+    # No link holds a tab, but one may be indented by it.
+    is_tabbed = separator == "\t" and 2 * sum("\t" in line.strip() for line in sample) >= sum(has_link)
+    if separator == "\t" and not is_tabbed and not is_named_table:
+        return ()
+    if not split or (len(split) < 0.8 * max(whole, sum(has_link)) and not is_tabbed):
+        # Rows with empty link cells, or a header above rows that leave their last cells out, still make a table.
+        return (0, len(split), alike) if is_named_table and not whole and len(rows[-1]) > 1 else ()
+    is_prose = not is_named_table and f"{separator} " in sample[0]
+    has_header = not is_prose and any(len(row) == width for row in above)
+    if not has_header and any(is_link_heading(line, columns) for line in _above_first_link(sample)):
+        return ()  # One heading, so one column.
+    is_table = has_header or is_named_table or is_tabbed or whole < len(split)
+    return (int(has_header), len(split), alike) if is_table or all(map(_is_plainly_split, split)) else ()
+
+
+def _is_plainly_split(row: list[str]) -> bool:
+    """What follows its first cell is not the rest of a link."""
+    return any(" " in cell.strip() or is_full_link(cell) for cell in row[1:]) or not any(row[1:])

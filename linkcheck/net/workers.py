@@ -1,0 +1,110 @@
+"""Moves downloading and reading pages, which is most of a crawl's CPU, to other cores once there is enough of it.
+
+The one scheduler stays in the crawl, so a host's allowance holds across processes with nothing to agree on. A host
+always goes to the same process, which has its connections.
+"""
+
+import asyncio
+from collections import deque
+from contextlib import suppress
+from time import monotonic
+
+from linkcheck.net.fetch import Fetch
+from linkcheck.net.limits import worker_count
+from linkcheck.net.worker import Worker
+from linkcheck.processes.channel import GATHER_SECONDS
+from linkcheck.processes.parent import Child, ChildEnded
+from linkcheck.processes.spawn import Spawned, spawn
+from linkcheck.verdicts.evidence import Reply
+
+BUSY_REQUESTS, BUSY_SECONDS = 200, 1.0  # So many within so long are worth the start of the workers.
+LARGE_RUN = 2000  # Links.
+
+_MODULE = "linkcheck.net.worker"
+_started_early: list[Spawned] = []
+
+
+def start_early(links: int) -> None:
+    """For a crawl that will surely be busy: its workers start on the idle cores while this one imports Scrapy."""
+    with suppress(OSError):
+        _started_early.extend(spawn(_MODULE) for _ in range(worker_count() if links >= LARGE_RUN else 0))
+
+
+class _WorkerProcess:
+    def __init__(self) -> None:
+        self.child = Child(_started_early.pop() if _started_early else spawn(_MODULE))
+        self._has_started = False
+        self._last_lag = 0.0
+        self._pinged_at = monotonic()
+        self._pinging = asyncio.ensure_future(self._ping())
+
+    @property
+    def ready(self) -> bool:
+        return self._has_started and self.child.alive
+
+    def lag(self, now: float) -> float:
+        """How long it is taking to notice a message."""
+        if self._pinging.done():
+            self._pinged_at, self._pinging = now, asyncio.ensure_future(self._ping())
+        return max(now - self._pinged_at, self._last_lag) - 2 * GATHER_SECONDS
+
+    async def _ping(self) -> None:
+        with suppress(ChildEnded):
+            await self.child.call("ping")
+        self._last_lag = monotonic() - self._pinged_at if self._has_started else 0.0
+        self._has_started = True
+
+
+class Workers:
+    """Until the processes are up, and if one dies, the work is done in this process."""
+
+    def __init__(self, processes: int) -> None:
+        self._here = Worker()
+        self.reader = self._here.reader
+        self._unstarted = processes
+        self._processes: list[_WorkerProcess] = []
+        self._recent: deque[float] = deque(maxlen=BUSY_REQUESTS)
+        self._hosts_here: set[str] = set()  # Begun before their worker was ready, and so connected from here.
+
+    async def fetch(self, fetch: Fetch) -> Reply:
+        if fetch.afresh:  # Whatever any resolver was told during an outage is suspect.
+            self._here.forget_names()
+            await asyncio.gather(*(each.child.call("forget_names") for each in self._processes), return_exceptions=True)
+        # A spooled body is an open file, which cannot be handed over.
+        if not fetch.spool and (process := self._process_for(fetch.url.host)) is not None:
+            with suppress(ChildEnded):
+                reply: Reply = await process.child.call("fetch", fetch)
+                return reply
+        return await self._here.fetch(fetch)
+
+    def lag(self) -> float:
+        now = monotonic()
+        return max((process.lag(now) for process in self._processes if process.ready), default=0.0)
+
+    def abort(self) -> None:
+        self._unstarted = 0
+        self._here.abort()
+        for process in self._processes:
+            process.child.stop()
+
+    async def close(self) -> None:
+        self.abort()
+        await self._here.close()
+
+    def _process_for(self, host: str) -> _WorkerProcess | None:
+        if self._unstarted:
+            self._start_if_busy()
+        if host in self._hosts_here:
+            return None
+        if self._processes and (process := self._processes[hash(host) % len(self._processes)]).ready:
+            return process
+        if len(self._hosts_here) < 10 * BUSY_REQUESTS:
+            self._hosts_here.add(host)
+        return None
+
+    def _start_if_busy(self) -> None:
+        self._recent.append(now := monotonic())
+        if _started_early or (len(self._recent) == BUSY_REQUESTS and now - self._recent[0] < BUSY_SECONDS):
+            wanted, self._unstarted = self._unstarted, 0
+            with suppress(OSError):  # Out of processes or files: the work stays here.
+                self._processes.extend(_WorkerProcess() for _ in range(wanted))

@@ -1,0 +1,1 @@
+"""Pages as their scripts leave them, in Chromium."""

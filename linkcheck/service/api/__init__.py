@@ -1,0 +1,1 @@
+"""The service's doors for programs."""

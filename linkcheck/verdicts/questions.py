@@ -1,0 +1,76 @@
+"""What a check wants to know of a reply, and the answers. With those the body itself is needed no longer."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from linkcheck.options.judging import TextRules
+from linkcheck.reasons import Finding, Reason, Verdict
+from linkcheck.urls import Url
+from linkcheck.verdicts.caveats import anchors_of
+from linkcheck.verdicts.evidence import Reply
+from linkcheck.verdicts.missing import Likeness
+from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.paths import last_deep_link
+from linkcheck.verdicts.reading import Doubt, read_page
+from linkcheck.verdicts.redirects import Redirect, find_redirect
+from linkcheck.verdicts.shells import needs_browser
+from linkcheck.verdicts.text import judge_text
+from linkcheck.verdicts.walls import find_wall
+
+WHOLE_PAGE = ""  # In place of a selector.
+
+
+class Question(NamedTuple):
+    """The rules that every link gets are always applied. The further fields ask for more."""
+
+    trail: tuple[Url, ...]  # The link, then each address that it was redirected to.
+    text_rules: TextRules | None = None
+    anchors: bool = False
+    needs_browser: bool = False
+    likeness: bool = False
+    selectors: tuple[str, ...] = ()  # The visible text under each.
+
+
+class Reading(NamedTuple):
+    found: Finding | Doubt  # Without the user's text rules.
+    wall: Finding | None = None
+    redirect: Redirect | None = None
+    is_html: bool = False
+    is_text: bool = False
+    by_text_rules: Finding | None = None
+    anchors: frozenset[str] | None = None  # None where we cannot know them all.
+    needs_browser: bool = False
+    likeness: Likeness | None = None  # Also there, unasked, with a Doubt.
+    texts: dict[str, str] | None = None  # By selector.
+
+
+def answer(question: Question, page: Page) -> Reading:
+    """Raises TooComplex if the page was given a limit, and needs more work than that."""
+    trail, is_good = question.trail, 200 <= page.reply.status < 300
+    found = read_page(trail[0], trail[-1], page, redirected=len(trail) > 1)
+    likeness = None
+    if isinstance(found, Doubt) or (question.likeness and is_good):
+        fell_back = isinstance(found, Doubt) and found.fell_back and not question.likeness
+        asked = last_deep_link(trail) if fell_back else trail[0] if question.likeness else trail[-1]
+        likeness = Likeness.of(asked, trail[-1], page)
+    return Reading(
+        found,
+        find_wall(page),
+        find_redirect(trail[-1], page),
+        page.is_html,
+        page.is_text,
+        judge_text(page, question.text_rules) if question.text_rules else None,
+        anchors_of(page) if question.anchors and is_good else None,
+        question.needs_browser and needs_browser(page),
+        likeness,
+        {each: page.text_under(each) for each in question.selectors} if page.is_text and page.reply.complete else None,
+    )
+
+
+def answer_unread(question: Question, reply: Reply) -> Reading:
+    """For a body that could not be read within the limits. What its status and headers say still holds."""
+    reading = answer(Question(question.trail), Page(replace(reply, body=b"")))
+    if isinstance(reading.found, Finding) and reading.found.reason.verdict is not Verdict.OK:
+        return reading
+    message = "Reading the page, or applying the text rules to it, took more time or memory than is allowed."
+    return Reading(Finding(Reason.PAGE_TOO_COMPLEX, message), redirect=reading.redirect)
