@@ -1,10 +1,8 @@
 """From a check to the request for its next hop."""
 
-from urllib.parse import quote
-
+from linkcheck.engine.credentials import add_credentials
 from linkcheck.engine.link_check import Check
 from linkcheck.net.fetch import Fetch
-from linkcheck.options.declare import with_secret
 from linkcheck.verdicts.page import MAX_TEXT_BYTES
 from linkcheck.verdicts.questions import Question
 
@@ -18,6 +16,7 @@ def question_for(check: Check) -> Question:
         check.render_mode != "off",
         plan.likeness,
         plan.selectors,
+        plan.extract,
     )
 
 
@@ -28,7 +27,7 @@ def fetch_for(check: Check, default_headers: tuple[str, ...]) -> Fetch:
         check.url,
         check.rules,
         plan.timeout or options.timeout,
-        (f"User-Agent: {options.user_agent}", *default_headers),
+        (f"User-Agent: {plan.user_agent or options.user_agent}", *default_headers),
         cookies=check.chain.cookies,
         came_from=check.chain.came_from,
         proxy=options.proxy_address,
@@ -36,22 +35,14 @@ def fetch_for(check: Check, default_headers: tuple[str, ...]) -> Fetch:
         http1=check.attempts.last_failure is not None,  # Some servers' HTTP/2 is faulty, and browsers fall back too.
         afresh=plan.afresh,
         text_limit=MAX_TEXT_BYTES if reads_text else None,
-        page_limit=MAX_TEXT_BYTES if question.anchors or check.render_mode == "on" else None,
+        page_limit=MAX_TEXT_BYTES if question.anchors or plan.extract or check.render_mode == "on" else None,
         body_limit=plan.body_limit,
         question=question,
         keep_body=plan.keeps_text or question.needs_browser or plan.body_limit is not None,
     )
-    if options.header and check.at_own_origin:
-        fetch.headers = overlaid(fetch.headers, options.header_lines)
-    if options.auth and check.at_own_origin and not fetch.url.userinfo:
-        fetch.url = fetch.url._replace(userinfo=quote(with_secret(options.auth), safe=":"))
+    add_credentials(fetch, check)
     if (options.warc or options.to) and not check.is_probe:
         # For an archive the time-out bounds silence, and its own limits bound the body.
         fetch.spool, fetch.timeout, fetch.silence = options.max_size, options.max_time, options.timeout
         fetch.record_request = bool(options.warc)
     return fetch
-
-
-def overlaid(lines: tuple[str, ...], by_name: dict[str, str]) -> tuple[str, ...]:
-    """Header lines, with others in place of those of the same lower-case name."""
-    return (*(line for line in lines if line.partition(":")[0].lower() not in by_name), *by_name.values())

@@ -13,6 +13,7 @@ from linkcheck.options import Options
 from linkcheck.reasons import Finding
 from linkcheck.urls import Url
 from linkcheck.verdicts.evidence import FetchError, Reply
+from linkcheck.verdicts.questions import Extract
 
 if TYPE_CHECKING:
     from linkcheck.engine.scheduler import Ticket
@@ -31,10 +32,12 @@ class Plan(NamedTuple):
     follows_redirects: bool = True
     rendered: bool = False  # Of a probe: its page goes to the browser. A link's does as its options say.
     timeout: float | None = None  # In place of the option.
+    user_agent: str | None = None  # Likewise. Its probes get it too.
     afresh: bool = False  # As in Fetch.
     body_limit: int | None = None  # Read this much of a body of any type, and keep it.
     keeps_text: bool = False  # Read all of a text body, and keep it.
     selectors: tuple[str, ...] = ()  # As in Question.
+    extract: Extract | None = None  # As in Question. A page is read whole for it.
     anchors: bool = False  # Links name fragments of this page that the check's own address does not show.
     likeness: bool = False  # As in Question.
     is_wanted: Callable[[], bool] | None = None  # False once its run is cancelled.
@@ -120,6 +123,7 @@ class Check:
     def probe(self, url: Url, *, retries: int = 0, **plan: Any) -> Check:
         """A side request on this link's behalf, with the rights that its chain has got. `plan` has fields of Plan."""
         plan.setdefault("probe_for", self.plan.probe_for or self.link)
+        plan.setdefault("user_agent", self.plan.user_agent)
         probe = Check(url, self.run_options, self.rules, self.priority.for_probe(), Plan(**plan))
         probe.attempts.left, probe.chain.came_from = retries, self.chain.came_from
         return probe

@@ -4,6 +4,7 @@ import ssl
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
@@ -30,6 +31,9 @@ MAX_ISSUER_BYTES = 100_000
 _EXPIRY_LINE = b"expire date: "
 
 
+_expiry = lru_cache(maxsize=1024)(ssl.cert_time_to_seconds)  # The sites of one host or CDN often share a certificate.
+
+
 class Expiries:
     """Kept by server, since a request on a reused connection sees no certificate.
 
@@ -47,7 +51,7 @@ class Expiries:
     def read(self, url: Url, line: bytes) -> None:
         if line.lstrip().startswith(_EXPIRY_LINE):
             with suppress(ValueError):
-                expires = ssl.cert_time_to_seconds(line.strip().removeprefix(_EXPIRY_LINE).decode())
+                expires = _expiry(line.strip().removeprefix(_EXPIRY_LINE).decode())
                 self._known[url.host, url.port] = (expires, time.monotonic())
 
     def of(self, url: Url) -> float | None:
@@ -108,18 +112,25 @@ class Issuers:
         return None
 
     async def _file(self, url: Url, came_from: str, link: Fetch) -> Reply | FetchError:
-        """Fetched once for all the servers that share an issuer, as far as the guard treats them alike."""
-        key = (url, link.rules, link.proxy, _standing(came_from, link.rules))
         agent = tuple(line for line in link.headers if line.lower().startswith("user-agent:"))
         fetch = Fetch(url, link.rules, link.timeout, agent, came_from=came_from, proxy=link.proxy)
         fetch.body_limit, fetch.complete_chain = MAX_ISSUER_BYTES, False
-        return await self._files.get(key, lambda: self._outcome(fetch))
+        return await _outcome(fetch_to_the_end(self._fetch_once, fetch))
 
-    async def _outcome(self, fetch: Fetch) -> Reply | FetchError:
-        try:
-            return await fetch_to_the_end(self._fetch, fetch)
-        except FetchError as error:
-            return error
+    async def _fetch_once(self, fetch: Fetch) -> Reply:
+        """For all the servers that share an issuer, as far as the guard treats them alike."""
+        key = (fetch.url, fetch.rules, fetch.proxy, _standing(fetch.came_from or "", fetch.rules))
+        outcome = await self._files.get(key, lambda: _outcome(self._fetch(fetch)))
+        if isinstance(outcome, FetchError):
+            raise FetchError(outcome.finding)
+        return outcome
+
+
+async def _outcome(fetching: Awaitable[Reply]) -> Reply | FetchError:
+    try:
+        return await fetching
+    except FetchError as error:
+        return error
 
 
 def _may_pass(outcome: Reply | FetchError) -> bool:

@@ -38,3 +38,8 @@ class Fetch:
 
     question: Question | None = None  # Answered in `Reply.reading`, by the worker that downloads.
     keep_body: bool = True  # Without it, a reply that has been read keeps only the start of its body.
+
+
+def overlaid(lines: tuple[str, ...], by_name: dict[str, str]) -> tuple[str, ...]:
+    """Header lines, with others in place of those of the same lower-case name."""
+    return (*(line for line in lines if line.partition(":")[0].lower() not in by_name), *by_name.values())

@@ -11,8 +11,11 @@ class PipelineManager(ItemPipelineManager):
 
     def __init__(self, *pipelines: Any, crawler: Crawler) -> None:
         super().__init__(*pipelines, crawler=crawler)
+        self._stats = crawler.stats
         self._backpressure = Crawl.of(crawler).pipelines
 
     async def process_item_async(self, item: Any) -> Any:
         with self._backpressure:
-            return await super().process_item_async(item)
+            item = await super().process_item_async(item)
+        self._stats.inc_value("item_scraped_count")
+        return item

@@ -31,6 +31,7 @@ class Child:
         self.pid = spawned.process.pid
         self.exit_status: int | None = None
         self._spawned = spawned
+        self._loop = asyncio.get_running_loop()
         self._channel = Channel(spawned.socket, self._receive, self.stop)
         self._answers: dict[int, asyncio.Future[Any]] = {}
         self._numbers = count(PROGRESS + 1)
@@ -48,7 +49,7 @@ class Child:
         if not self.alive:
             raise ChildEnded
         number = next(self._numbers)
-        answer = self._answers[number] = asyncio.get_running_loop().create_future()
+        answer = self._answers[number] = asyncio.Future(loop=self._loop)
         self._channel.send(number, method, arguments)
         try:
             return await answer

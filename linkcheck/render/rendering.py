@@ -43,7 +43,7 @@ class Rendering:
         self._leaving_for: str | None = None
         self._missed_something = not reply.complete
         self._open: dict[str, tuple[str, str, float]] = {}  # By DevTools' id: address, kind, start.
-        self._fetches: set[asyncio.Task[Any]] = set()
+        self._fetches: dict[asyncio.Task[Any], float] = {}  # With their starts.
 
     async def prepare(self, tab: Tab) -> None:
         context = tab.context
@@ -98,6 +98,7 @@ class Rendering:
             is_parsed = await tab.evaluate("document.readyState") != "loading"
             lately = monotonic() - self._check.options.timeout / 2
             is_busy = any(kind in _STATIC or began > lately for _, kind, began in self._open.values())
+            is_busy |= any(began > lately for began in self._fetches.values())
             calm = calm + 1 if is_parsed and not is_busy else 0
 
     def _opened(self, event: dict[str, Any]) -> None:
@@ -143,9 +144,9 @@ class Rendering:
         is_static = request.resource_type in _STATIC
         asked = Asked(url, request.method, await request.all_headers(), request.post_data_buffer, is_static)
         fetch = asyncio.ensure_future(self._resources.fetch(asked, check, self._reply.address or check.url.host))
-        self._fetches.add(fetch)
+        self._fetches[fetch] = monotonic()
         await asyncio.wait([fetch])
-        self._fetches.discard(fetch)
+        del self._fetches[fetch]
         if fetch.cancelled() or isinstance(error := fetch.exception(), Interrupted):
             return None
         if isinstance(error, FetchError):

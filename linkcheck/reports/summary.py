@@ -10,6 +10,7 @@ from linkcheck.reasons import Reason, Verdict
 from linkcheck.reports.causes import by_verdict, failing_causes
 from linkcheck.reports.terminal import printable
 from linkcheck.store.database import Store
+from linkcheck.store.notes import notes_of
 from linkcheck.store.results import any_reply, count_reasons, count_trends, examples
 from linkcheck.store.runs import Run, select_runs
 from linkcheck.verdicts.status import OUR_FAULTS
@@ -30,6 +31,7 @@ class Summary:
             not OUR_FAULTS.isdisjoint(self.reasons) and not self.verdicts[Verdict.OK] and not any_reply(store, run.id)
         )
         self._trends = count_trends(store, run.id)
+        self._notes = notes_of(store, run.id)
         causes = failing_causes(self.reasons)
         self._examples = {reason: examples(store, run.id, reason, EXAMPLES_PER_CAUSE) for reason in causes}
 
@@ -56,6 +58,7 @@ class Summary:
             yield f"Since they were last checked: {', '.join(trends)}."
         if self.run.reused:
             yield f"Reused from earlier runs: {self.run.reused:,} ok."
+        yield from map(printable, self._notes)
         if self.unchecked:
             yield f"The run is incomplete: {self.unchecked:,} not checked. Add --resume (-a resume=1) to finish it."
         if self.offline:

@@ -59,7 +59,7 @@ COMPONENTS: dict[str, dict[str, Any]] = {
         "linkcheck.pipelines.store.SqlitePipeline": 901,
     },
     "EXTENSIONS": {
-        "scrapy.extensions.corestats.CoreStats": 0,
+        "linkcheck.extensions.stats.CoreStats": 0,
         "scrapy.extensions.logcount.LogCount": 0,
         "scrapy.extensions.memusage.MemoryUsage": 0,
         "scrapy.extensions.closespider.CloseSpider": 0,
@@ -103,11 +103,15 @@ def install_defaults(settings: BaseSettings) -> None:
 
 
 def install_components(settings: BaseSettings, further: Mapping[str, Mapping[str, int]]) -> None:
-    asked_for = {path: 0 for name, path in _ON_REQUEST.items() if is_set(settings, name)}
+    asked_for = {path: 0 for name, path in _ON_REQUEST.items() if is_set(settings, name) and _is_on(settings[name])}
     for name, ours in COMPONENTS.items():
         extensions = asked_for | _CLOSING_REPORT if name == "EXTENSIONS" else {}
         settings.set(f"{name}_BASE", {**ours, **further.get(name, {}), **extensions}, _ABOVE_ALL)
     settings.setdict(_CORE, _ABOVE_ALL)
+
+
+def _is_on(value: object) -> bool:
+    return str(value).lower() not in ("0", "false", "none")
 
 
 def install_nothing(settings: BaseSettings) -> None:

@@ -17,6 +17,7 @@ from linkcheck.engine.scheduler import Interrupted, Ticket
 from linkcheck.scrapy_core.crawl import Crawl
 from linkcheck.scrapy_core.requests import announce, check_of, host_name_of
 from linkcheck.scrapy_core.response import CurlResponse
+from linkcheck.scrapy_core.signals import send_if_heard
 from linkcheck.verdicts.evidence import Reply
 
 LOOK_FOR_STOP_EVERY = 0.2
@@ -54,6 +55,7 @@ class Downloader:
         finally:
             self.active.discard(request)
             self._crawl.scheduler.give_back(check)
+        self.crawler.stats.inc_value("response_received_count")
         if check and outcome.request and outcome.request.callback != request.callback:
             outcome.request = request  # A middleware's own request has answered for the link.
         return outcome
@@ -73,20 +75,20 @@ class Downloader:
             asyncio.get_running_loop().call_later(LOOK_FOR_STOP_EVERY, self._watch_for_stop)
 
     async def _send(self, request: Request) -> Response:
-        check, spider, send = check_of(request), self.crawler.spider, self.crawler.signals.send_catch_log
+        check, crawler = check_of(request), self.crawler
         priority = check.priority if check else Priority(Tier.OTHER_REQUEST, lightness=-request.priority)
 
         async def transfer() -> Reply:
-            send(signals.request_reached_downloader, request=request, spider=spider)
+            send_if_heard(crawler, signals.request_reached_downloader, request=request)
             try:
                 return await self._crawl.handler.download(request)
             finally:
-                send(signals.request_left_downloader, request=request, spider=spider)
+                send_if_heard(crawler, signals.request_left_downloader, request=request)
 
         adapts = not request.meta.get("autothrottle_dont_adjust_delay")
         reply = await self._crawl.dispatcher.send(
             Ticket(host_name_of(request), priority, check), transfer, adapts=adapts
         )
         response = CurlResponse.of(request, reply)
-        send(signals.response_downloaded, response=response, request=request, spider=spider)
+        send_if_heard(crawler, signals.response_downloaded, response=response, request=request)
         return response

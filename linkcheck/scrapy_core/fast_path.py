@@ -19,6 +19,7 @@ from scrapy.utils.log import logformatter_adapter
 from twisted.python.failure import Failure
 
 from linkcheck.scrapy_core.requests import announce
+from linkcheck.scrapy_core.signals import send_if_heard
 
 logger = logging.getLogger("scrapy.core.engine")
 
@@ -82,7 +83,7 @@ class _FastPath:
         asked = response.request = response.request or request
         if record := engine.logformatter.crawled(asked, response, engine.spider):
             logger.log(*logformatter_adapter(record), extra={"spider": engine.spider})
-        engine.signals.send_catch_log(signals.response_received, response=response, request=asked, spider=engine.spider)
+        send_if_heard(self._crawler, signals.response_received, response=response, request=asked)
         if scraper.spidermw.middlewares or not isasyncgenfunction(asked.callback):
             return await scraper._scrape(response, request)
         try:

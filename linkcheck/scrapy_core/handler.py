@@ -4,10 +4,10 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotSupported
 
-from linkcheck.engine.fetches import fetch_for, overlaid
+from linkcheck.engine.fetches import fetch_for
 from linkcheck.engine.link_check import Check
 from linkcheck.net.client import MAX_REPLY_BYTES, header_line
-from linkcheck.net.fetch import Fetch
+from linkcheck.net.fetch import Fetch, overlaid
 from linkcheck.net.guard import AddressRules
 from linkcheck.net.workers import Workers
 from linkcheck.options import Options

@@ -10,6 +10,7 @@ from twisted.python.failure import Failure
 
 from linkcheck.engine.link_check import Check
 from linkcheck.reasons import Finding, Reason
+from linkcheck.scrapy_core.signals import send_if_heard
 
 META_KEY = "linkcheck"
 IGNORED = Finding(Reason.EXCLUDED, "A middleware chose not to fetch this link.")
@@ -38,7 +39,7 @@ def host_name_of(request: Request) -> str:
 
 def announce(crawler: Crawler, request: Request) -> bool:
     """For a request that does not pass through Scrapy's scheduler. False if a receiver of the signal refuses it."""
-    answers = crawler.signals.send_catch_log(
-        signals.request_scheduled, request=request, spider=crawler.spider, dont_log=IgnoreRequest
+    answers = send_if_heard(crawler, signals.request_scheduled, request=request, dont_log=IgnoreRequest)
+    return not answers or not any(
+        isinstance(answer, Failure) and isinstance(answer.value, IgnoreRequest) for _, answer in answers
     )
-    return not any(isinstance(answer, Failure) and isinstance(answer.value, IgnoreRequest) for _, answer in answers)

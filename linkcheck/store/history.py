@@ -23,7 +23,10 @@ _UNKNOWN = History(failed_checks=0)
 
 # As one JSON value, since each row that is fetched makes the writer's thread wait for Python's lock.
 _BEFORE = """
-SELECT json_group_array(json_array(links.id, latest.last_ok, latest.broken_since, latest.failed_checks))
+SELECT json_group_array(json_array(
+    links.id, latest.run = links.run, latest.last_ok, latest.broken_since, latest.failed_checks,
+    iif(latest.run = links.run, (SELECT link_trend FROM links AS first WHERE first.id = latest.link), NULL)
+))
 FROM json_each(?) AS asked
 CROSS JOIN links ON links.id = asked.value AND links.verdict IS NULL
 CROSS JOIN runs ON runs.id = links.run
@@ -56,8 +59,11 @@ def scope_of(store: Store, options: Options, *, trusted: bool, app: str | None) 
 def histories_with(store: Store, results: Sequence[Result]) -> list[History]:
     """What each link's history becomes with its result, which is not stored yet."""
     [(found,)] = store.execute(_BEFORE, (orjson.dumps([result.id for result in results]).decode(),))
-    before = {id_: History(*past) for id_, *past in orjson.loads(found)}
-    return [_advance(before.get(result.id), result) for result in results]
+    before: dict[int, History] = {}
+    counted: dict[int, History] = {}  # A run that finds links may name one again after it has been stored.
+    for id_, is_of_this_run, *past in orjson.loads(found):
+        (counted if is_of_this_run else before)[id_] = History(*past)
+    return [counted.get(result.id) or _advance(before.get(result.id), result) for result in results]
 
 
 def history_of(store: Store, result: Result) -> History:

@@ -121,6 +121,7 @@ def delete_run(store: Store, run_id: int) -> None:
         pass
     with store.transaction():
         delete_frontier(store, run_id)
+        store.execute("DELETE FROM run_notes WHERE run = ?", (run_id,))
         store.execute("DELETE FROM runs WHERE id = ?", (run_id,))
 
 

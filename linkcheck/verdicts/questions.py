@@ -1,9 +1,10 @@
 """What a check wants to know of a reply, and the answers. With those the body itself is needed no longer."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from linkcheck.options.judging import TextRules
+from linkcheck.options.text_rules import TextRules
 from linkcheck.reasons import Finding, Reason, Verdict
 from linkcheck.urls import Url
 from linkcheck.verdicts.caveats import anchors_of
@@ -18,6 +19,8 @@ from linkcheck.verdicts.text import judge_text
 from linkcheck.verdicts.walls import find_wall
 
 WHOLE_PAGE = ""  # In place of a selector.
+# Picks something out of a page that has a good status, given its address. It and its result must be picklable.
+Extract = Callable[[Page, Url], Any]
 
 
 class Question(NamedTuple):
@@ -29,6 +32,7 @@ class Question(NamedTuple):
     needs_browser: bool = False
     likeness: bool = False
     selectors: tuple[str, ...] = ()  # The visible text under each.
+    extract: Extract | None = None
 
 
 class Reading(NamedTuple):
@@ -42,6 +46,7 @@ class Reading(NamedTuple):
     needs_browser: bool = False
     likeness: Likeness | None = None  # Also there, unasked, with a Doubt.
     texts: dict[str, str] | None = None  # By selector.
+    extracted: Any = None
 
 
 def answer(question: Question, page: Page) -> Reading:
@@ -55,7 +60,7 @@ def answer(question: Question, page: Page) -> Reading:
         likeness = Likeness.of(asked, trail[-1], page)
     return Reading(
         found,
-        find_wall(page),
+        None if isinstance(found, Finding) and found.reason is Reason.OK else find_wall(page),
         find_redirect(trail[-1], page),
         page.is_html,
         page.is_text,
@@ -64,6 +69,7 @@ def answer(question: Question, page: Page) -> Reading:
         question.needs_browser and needs_browser(page),
         likeness,
         {each: page.text_under(each) for each in question.selectors} if page.is_text and page.reply.complete else None,
+        question.extract(page, trail[-1]) if question.extract and is_good else None,
     )
 
 

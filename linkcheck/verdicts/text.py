@@ -2,7 +2,7 @@
 
 import re
 
-from linkcheck.options.judging import TextRules
+from linkcheck.options.text_rules import TextRules
 from linkcheck.reasons import Finding, Reason
 from linkcheck.verdicts.page import MAX_TEXT_BYTES, Page, TooComplex, fold
 

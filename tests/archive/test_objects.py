@@ -9,8 +9,8 @@ import threading
 
 import pytest
 
-from linkcheck.archive.storage import PART_BYTES, open_storage
 from linkcheck.archive.spiders import UPLOADS_AT_ONCE
+from linkcheck.archive.storage import PART_BYTES, open_storage
 from linkcheck.archive.writer import MAX_BACKLOG
 from linkcheck.errors import OutputError
 from tests.support.doors import json_lines, wait_until

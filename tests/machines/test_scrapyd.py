@@ -28,7 +28,7 @@ def test_a_deployed_egg_runs_jobs_side_by_side(web, program, tmp_path, tmp_path_
     assert address in (checkout / "scrapy.cfg").read_text()
     # Only the egg has this, so it shows that the jobs do not run the installed package.
     with open(checkout / "linkcheck" / "settings.py", "a") as settings:
-        settings.write("\nDEFAULT_REQUEST_HEADERS['X-From'] = 'egg'\n")
+        settings.write("\nDEFAULT_REQUEST_HEADERS = {'X-From': 'egg'}\n")
     config = f"bind_address = 127.0.0.1\nhttp_port = {port}\npoll_interval = 0.1\nitems_dir = items\nmax_proc = 5"
     (tmp_path / "scrapyd.conf").write_text(f"[scrapyd]\n{config}\n")
     program("scrapyd").start(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

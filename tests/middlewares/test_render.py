@@ -182,4 +182,4 @@ def test_ctrl_c_leaves_rendered_links_pending_and_says_nothing_more(web, cli, ch
     wait_until(lambda: "/slow" in site.targets)
     os.killpg(process.pid, signal.SIGINT)
     stdout, stderr = process.communicate(timeout=180)
-    assert (process.returncode, "2 not checked" in stdout, stderr) == (3, True, "")
+    assert (process.returncode, "2 not checked" in stdout, stderr) == (3, True, ""), stdout

@@ -38,14 +38,14 @@ def test_our_spider_brings_its_components_into_a_project(web, program, tmp_path)
 
 def test_another_spider_keeps_redirects_the_duplicate_filter_and_the_depth_limit(web, scrapy, tmp_path):
     pages = {"/a": page(body="<a href=b></a><a href=b></a>"), "/b": page(body="<a href=c></a>"), "/c": page()}
-    site = web.site({"/": redirect("/a"), **pages})
+    site = web.site({"/": redirect("/a"), **pages}, host="127.0.0.1")
     (tmp_path / "theirs.py").write_text(THEIR_SPIDER)
     run = scrapy("runspider", "theirs.py", "-a", f"url={site.url()}", "-s", "DEPTH_LIMIT=1", "-O", "out.jsonl")
     assert json_lines((tmp_path / "out.jsonl").read_text()) == [{"path": "a"}, {"path": "b"}], run.stderr
 
 
 def test_the_shell_fetches_a_page(web, scrapy):
-    run = scrapy("shell", web.site().url(), "-c", "response.css('title::text').get()")
+    run = scrapy("shell", web.site(host="127.0.0.1").url(), "-c", "response.css('title::text').get()")
     assert (run.returncode, run.stdout) == (0, "Opening hours\n")
 
 

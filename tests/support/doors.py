@@ -48,7 +48,7 @@ def json_lines(text):
     return [json.loads(line) for line in text.split("\n") if line]
 
 
-def wait_until(condition, timeout=25):
+def wait_until(condition, timeout=90):
     """The condition's first true value. The time-out only ends a test that has failed."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):

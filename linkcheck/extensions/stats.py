@@ -1,0 +1,16 @@
+from typing import Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.extensions import corestats
+
+
+class CoreStats(corestats.CoreStats):
+    """Our downloader and pipeline manager count responses and items. A receiver would cost a task for each item."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        stats = super().from_crawler(crawler)
+        crawler.signals.disconnect(stats.item_scraped, signals.item_scraped)
+        crawler.signals.disconnect(stats.response_received, signals.response_received)
+        return stats
