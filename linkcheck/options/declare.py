@@ -23,6 +23,9 @@ class Spec:
     bare_value: str | None  # What the command line means when the option is given with no value.
     choices: tuple[str, ...] = ()  # With `bare_value`: the only words that the command line takes for its value.
     sensitive: bool = False  # Its value is never shown.
+    # No value of it runs code, reads or writes other files, sends anything elsewhere or lowers a guard. Only such an
+    # option may be set by a linkcheck.toml that nobody named, since that may be a stranger's.
+    harmless: bool = False
 
 
 def option(
@@ -36,9 +39,10 @@ def option(
     bare_value: str | None = None,
     choices: tuple[str, ...] = (),
     sensitive: bool = False,
+    harmless: bool = False,
 ) -> T:
     """A field of `Options`. One whose default is `()` can be repeated. Its parsed value must survive JSON."""
-    spec = Spec(help, parse, metavar, default == (), affects_verdict, hidden, bare_value, choices, sensitive)
+    spec = Spec(help, parse, metavar, default == (), affects_verdict, hidden, bare_value, choices, sensitive, harmless)
     return field(default=default, repr=not sensitive, metadata={"spec": spec})
 
 
