@@ -48,6 +48,10 @@ class Reason(StrEnum):
     DEFAULT_PAGE = "default_page", Verdict.BROKEN
     FAILURE_TEXT = "failure_text", Verdict.BROKEN
     REQUIRED_TEXT_MISSING = "required_text_missing", Verdict.BROKEN
+    MISSING_ANCHOR = "missing_anchor", Verdict.BROKEN
+    MISSING_FILE = "missing_file", Verdict.BROKEN
+    WRONG_TARGET = "wrong_target", Verdict.BROKEN
+    OUT_OF_STOCK = "out_of_stock", Verdict.BROKEN
     MARKED_BROKEN = "marked_broken", Verdict.BROKEN
 
     UNAUTHORIZED = "unauthorized", Verdict.UNSURE
@@ -62,6 +66,9 @@ class Reason(StrEnum):
     RESOLVER_FAILURE = "resolver_failure", Verdict.UNSURE
     PROXY_FAILURE = "proxy_failure", Verdict.UNSURE
     OUR_NETWORK = "our_network", Verdict.UNSURE
+    NETWORK_INTERCEPTED = "network_intercepted", Verdict.UNSURE
+    UNFILLED_MACRO = "unfilled_macro", Verdict.UNSURE
+    UNCERTAIN_LINK = "uncertain_link", Verdict.UNSURE
     TEXT_UNCHECKED = "text_unchecked", Verdict.UNSURE
     PAGE_TOO_COMPLEX = "page_too_complex", Verdict.UNSURE
     CHECK_FAILED = "check_failed", Verdict.UNSURE
@@ -69,12 +76,14 @@ class Reason(StrEnum):
 
     NOT_A_LINK = "not_a_link", Verdict.INVALID
     TOO_LONG = "too_long", Verdict.INVALID
+    UNREADABLE_DOCUMENT = "unreadable_document", Verdict.INVALID
     MARKED_INVALID = "marked_invalid", Verdict.INVALID
 
     NOT_A_WEB_LINK = "not_a_web_link", Verdict.SKIPPED
     NO_LINK = "no_link", Verdict.SKIPPED
     EXCLUDED = "excluded", Verdict.SKIPPED
     PRIVATE_ADDRESS = "private_address", Verdict.SKIPPED
+    OUTSIDE_ROOT = "outside_root", Verdict.SKIPPED
     ROBOTS = "robots", Verdict.SKIPPED
 
     @property
@@ -105,10 +114,14 @@ class Caveat(StrEnum):
     """An entry in a row's `warnings`. It never changes the verdict."""
 
     PERMANENT_REDIRECT = "permanent_redirect"
+    TEMPORARY_REDIRECT = "temporary_redirect"
+    REDIRECT_CHAIN = "redirect_chain"
+    DROPS_PARAMETERS = "drops_parameters"
     LEAVES_SITE = "leaves_site"
     PAGE_INSTEAD_OF_FILE = "page_instead_of_file"
     EMPTY_FILE = "empty_file"
     MISSING_ANCHOR = "missing_anchor"
+    UNDEFINED_REFERENCE = "undefined_reference"
     FORMAT_MISMATCH = "format_mismatch"
     CERTIFICATE_EXPIRES_SOON = "certificate_expires_soon"
     INCOMPLETE_CHAIN = "incomplete_chain"
