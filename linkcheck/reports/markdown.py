@@ -17,7 +17,7 @@ ROWS_PER_SECTION = 100
 GROUPS_SHOWN = 20
 LIST_COLUMNS_SHOWN = 5
 CELL_CHARACTERS = 200
-LINK_CHARACTERS = 2000
+LINK_CHARACTERS = NOTE_CHARACTERS = 2000
 MAX_BYTES = 1_000_000  # GitHub drops a step's summary of more than 1 MiB.
 
 _CHANGES = (Trend.NEWLY_BROKEN, Trend.RECOVERED)
@@ -57,7 +57,7 @@ class MarkdownExporter(ReportExporter):
         yield f"## {self.headline()}\n"
         if self.view:
             yield f"Run {self.view.run.id} of {_code(self.view.run.title)}, started {self.view.run.created_at}.\n"
-        yield from (f"> {note}\n" for note in self.notes())
+        yield from (f"> {_text(note, NOTE_CHARACTERS)}\n" for note in self.notes())
         counts: dict[Any, int] = {**self.tally.verdicts, **{t: n for t in Trend if (n := self.tally.trends[t])}}
         yield from _table([name.replace("_", " ") for name in counts], [[f"{count:,}" for count in counts.values()]])
         for trend in _CHANGES:
@@ -106,8 +106,8 @@ def _more(count: int) -> list[str]:
     return [f"And {count:,} more.\n"] if count > 0 else []
 
 
-def _text(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", printable(text, 2 * CELL_CHARACTERS))
+def _text(text: str, limit: int = 2 * CELL_CHARACTERS) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(text, limit))
 
 
 def _code(text: str) -> str:

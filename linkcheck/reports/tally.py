@@ -1,6 +1,7 @@
 """The totals that the HTML and Markdown reports show, and what the two exporters share."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import IO, Any, NamedTuple
 
 from scrapy.exporters import BaseItemExporter
@@ -9,6 +10,7 @@ from linkcheck.items import Result
 from linkcheck.reasons import Reason, Verdict
 from linkcheck.reports.causes import FAILING, by_verdict
 from linkcheck.reports.exporters import cell_text
+from linkcheck.reports.terminal import printable
 from linkcheck.reports.view import View
 from linkcheck.urls import rough_host
 
@@ -80,8 +82,12 @@ class Tally:
 class ReportExporter(BaseItemExporter):
     """Counts every result, keeps those that it will list, and writes when the last has come."""
 
-    def __init__(self, file: IO[bytes], *, view: View | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, file: IO[bytes], *, view: View | None = None, run_notes: Callable[[], list[str]] = list, **kwargs: Any
+    ) -> None:
+        """`run_notes` is asked at the end, since a feed begins before its run has any."""
         super().__init__(dont_fail=True, **kwargs)
+        self._run_notes = run_notes
         self.file = file
         self.view = view
         self.tally = Tally(view)
@@ -115,4 +121,4 @@ class ReportExporter(BaseItemExporter):
         if self.view.only:
             kinds = " or ".join(sorted(self.view.only)).replace("_", " ")
             notes.append(f"Only links that are {kinds} are listed. The totals count all.")
-        return notes
+        return [*notes, *map(printable, self._run_notes())]
