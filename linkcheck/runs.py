@@ -27,7 +27,7 @@ def open_run(store: Store, options: Options, links: Iterable[Link], *, trusted: 
     earlier = _earlier_run(store, options, links, trusted) if options.resume else None
     run = earlier or create_run(store, options, links, trusted=trusted)
     try:
-        if not run.total:
+        if not run.total and not options.finds_links:
             raise InputError(f"there are no links in {', '.join(map(mask_password, options.file)) or 'the list'}")
         View.as_asked(run)  # A wrong --group-by is refused before the crawl, not after it.
     except (InputError, OptionError):

@@ -44,6 +44,8 @@ def new_handle(ca_file: str) -> pycurl.Curl:
     curl.setopt(pycurl.NOSIGNAL, True)
     curl.setopt(pycurl.CAINFO, ca_file)
     curl.unsetopt(pycurl.CAPATH)  # libcurl caches the trust store only without one.
+    # No browser offers DHE, and servers that prefer it often have a weak group.
+    curl.setopt(pycurl.SSL_CIPHER_LIST, "DEFAULT:!kDHE")
     curl.setopt(pycurl.PROXY, "")  # The router has read the environment already.
     curl.setopt(pycurl.NOPROXY, "")
     curl.setopt(pycurl.PATH_AS_IS, True)

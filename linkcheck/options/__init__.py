@@ -18,6 +18,7 @@ from linkcheck.options.judging import JudgeOptions
 from linkcheck.options.lists import ListOptions
 from linkcheck.options.reporting import ReportOptions
 from linkcheck.options.rules import MAX_RULES, RULE_OPTIONS, RuleBook, host_pattern
+from linkcheck.options.site import SiteOptions
 from linkcheck.urls import Url, parse_url
 
 SECRET_VARIABLE = "LINKCHECK_CALLBACK_SECRET"
@@ -31,7 +32,7 @@ SETTING_OPTIONS = {
 
 
 @dataclass(frozen=True)
-class Options(ClusterOptions, ArchiveOptions, ReportOptions, JudgeOptions, FetchOptions, ListOptions):
+class Options(SiteOptions, ClusterOptions, ArchiveOptions, ReportOptions, JudgeOptions, FetchOptions, ListOptions):
     @classmethod
     def build(cls, given: Mapping[str, Any]) -> Self:
         """Options from what a user gave at any door, on top of linkcheck.toml. None means "not given"."""

@@ -19,6 +19,7 @@ RULE_OPTIONS = (
     "host_concurrency",
     "host_delay",
     "insecure",
+    "no_second_look",
     "proxy",
     "render",
     "require_text",

@@ -162,6 +162,9 @@ def _rule(entry: Node) -> Rule:
     if condition.custom:
         options = {key: value for key, value in entry.mapping().items() if key not in _RULE_KEYS}
     else:
+        if unknown := next((key for key in entry.mapping() if key not in (*_RULE_KEYS, *condition.options)), None):
+            takes = ", ".join(condition.options) or "no options"
+            raise entry[unknown].fault(f"the condition {name} has no such option; it takes {takes}")
         # A blank option is a fault: YAML takes `selector: #price` for a comment.
         given = {
             key: entry[key].parse(parser) for key, (_, parser) in condition.options.items() if key in entry.mapping()

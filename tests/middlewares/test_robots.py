@@ -19,3 +19,14 @@ def test_forbidden_links_and_hops_are_skipped_and_the_file_is_read_once(web, che
 def test_a_missing_file_allows_all_and_a_dead_host_is_still_broken(web, check):
     dead = f"http://dead.localhost:{web.refusing_port()}/"
     assert [result.reason for result in check(web.site().url(), dead, robots=True, retries=0)] == ["ok", "refused"]
+
+
+def test_a_group_binds_us_only_if_it_has_our_whole_name(web, check):
+    binding = ["linkcheck", "LinkCheck/0.1", "linkcheck # us", "*", "* # all", "other\rUser-agent: linkcheck"]
+    free = ["link", "linkchecker", "linkcheck-pro", "check", "Mozilla", "1"]
+    sites = [
+        web.site({"/robots.txt": reply(200, f"User-agent: {name}\nDisallow: /"), "*": page()})
+        for name in binding + free
+    ]
+    results = check(*(site.url("/a") for site in sites), robots=True)
+    assert [result.reason for result in results] == ["robots"] * len(binding) + ["ok"] * len(free)

@@ -82,6 +82,7 @@ def test_missing_keys_and_no_file_give_the_defaults(load, tmp_path):
         ("conditions: [{condition: check_404}]", "conditions[1].condition: there is no condition 'check_404'; did you"),
         ("conditions: [{condition: 'nowhere:f'}]", "conditions[1].condition: nowhere:f cannot be loaded"),
         ("conditions: [{condition: 'math:pi'}]", "math:pi cannot be loaded"),
+        ("conditions: [{condition: broken, times: 3}]", "conditions[1].times: the condition broken has no such option"),
         ("conditions: [{condition: broken, linkRegex: '(a'}]", "conditions[1].linkRegex: expected a Ruby regular"),
         ("conditions: [{condition: broken, linkRegex: [a-z]}]", "linkRegex: expected one value"),
         ("conditions: [{condition: broken, remove_if_applies: true}]", "did you mean removeIfApplies?"),
