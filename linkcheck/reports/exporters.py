@@ -1,18 +1,15 @@
-"""Scrapy's exporters for the plain formats, made safe for text from strangers."""
+"""Exporters for the plain formats, safe for text from strangers.
 
+Scrapy's feeds use them, but they do not import Scrapy, which would take longer than checking most folders does.
+"""
+
+import csv
 import json
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
-
-from scrapy.exporters import (
-    BaseItemExporter,
-    CsvItemExporter,
-    JsonItemExporter,
-    JsonLinesItemExporter,
-    XmlItemExporter,
-)
+from io import TextIOWrapper
+from typing import IO, Any
 
 from linkcheck.items import Result
 
@@ -22,15 +19,45 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;"
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.\-\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0131\u0410-\u044f\u4e00-\u9fa5]")
 
 
-class RowExporter(BaseItemExporter):
-    """Reads a Result's row directly, which is several times quicker than field by field through an adapter."""
+class RowExporter:
+    """Has the methods and keywords of Scrapy's BaseItemExporter. Only an item that is no Result needs that class."""
+
+    def __init__(
+        self,
+        file: IO[bytes] | None = None,
+        *,
+        fields_to_export: Mapping[str, str] | Iterable[str] | None = None,
+        encoding: str | None = None,
+        indent: int | None = None,
+        export_empty_fields: bool = False,
+        dont_fail: bool = True,
+        **of_format: Any,
+    ) -> None:
+        if file is not None:
+            self.file = file
+        self.fields_to_export, self.export_empty_fields = fields_to_export, export_empty_fields
+        self.encoding, self.indent = encoding, indent
+        self._of_format = of_format
+
+    def start_exporting(self) -> None:
+        pass
+
+    def export_item(self, item: Any) -> None:
+        raise NotImplementedError
+
+    def finish_exporting(self) -> None:
+        pass
 
     def get_serialized_fields(
         self, item: Any, default_value: Any = None, include_empty: bool | None = None
     ) -> Iterable[tuple[str, Any]]:
+        fields = self.fields_to_export
         if not isinstance(item, Result):
-            return super().get_serialized_fields(item, default_value, include_empty)
-        row, fields = item.row(), self.fields_to_export
+            from scrapy.exporters import PythonItemExporter
+
+            scrapys = PythonItemExporter(fields_to_export=fields, export_empty_fields=self.export_empty_fields)
+            return scrapys.get_serialized_fields(item, default_value, include_empty)
+        row = item.row()
         if fields is None:
             return row.items()
         if isinstance(fields, Mapping):
@@ -42,15 +69,50 @@ class RowExporter(BaseItemExporter):
         return list(fields.values() if isinstance(fields, Mapping) else fields)
 
 
-class JsonLinesExporter(RowExporter, JsonLinesItemExporter):
-    pass
+class JsonLinesExporter(RowExporter):
+    def __init__(self, file: IO[bytes], **keywords: Any) -> None:
+        super().__init__(file, **keywords)
+        self.encoder = json.JSONEncoder(**{"ensure_ascii": not self.encoding, "default": _as_json, **self._of_format})
+
+    def export_item(self, item: Any) -> None:
+        self._write(self.encoder.encode(dict(self.get_serialized_fields(item))) + "\n")
+
+    def _write(self, text: str) -> None:
+        self.file.write(text.encode(self.encoding or "utf-8"))
 
 
-class JsonExporter(RowExporter, JsonItemExporter):
-    pass
+class JsonExporter(JsonLinesExporter):
+    def start_exporting(self) -> None:
+        self.encoder.indent = self.indent or None  # type: ignore[assignment]
+        self._line_end, self._comma = "" if self.indent is None else "\n", ""
+        self._write("[" + self._line_end)
+
+    def export_item(self, item: Any) -> None:
+        self._write(self._comma + self.encoder.encode(dict(self.get_serialized_fields(item))))
+        self._comma = "," + self._line_end
+
+    def finish_exporting(self) -> None:
+        self._write(self._line_end + "]")
 
 
-class CsvExporter(RowExporter, CsvItemExporter):
+class _TextExporter(RowExporter):
+    def __init__(self, file: IO[bytes], errors: str | None, **keywords: Any) -> None:
+        super().__init__(file, **keywords)
+        self.stream = TextIOWrapper(file, self.encoding or "utf-8", errors, newline="", write_through=True)
+
+    def finish_exporting(self) -> None:
+        self.stream.detach()  # The file is the caller's to close.
+
+
+class CsvExporter(_TextExporter):
+    def __init__(
+        self, file: IO[bytes], include_headers_line: bool = True, errors: str | None = None, **keywords: Any
+    ) -> None:
+        keywords.pop("join_multivalued", None)  # `flat` does the joining.
+        super().__init__(file, errors, **keywords)
+        self.include_headers_line = include_headers_line
+        self.csv_writer = csv.writer(self.stream, **self._of_format)
+
     def start_exporting(self) -> None:
         if self.include_headers_line and self.fields_to_export:
             self.csv_writer.writerow(map(spreadsheet_text, self.headings()))
@@ -64,12 +126,32 @@ class CsvExporter(RowExporter, CsvItemExporter):
         self.csv_writer.writerow([spreadsheet_text(flat(value)) for _, value in cells])
 
 
-class XmlExporter(RowExporter, XmlItemExporter):
+class XmlExporter(_TextExporter):
+    def __init__(
+        self, file: IO[bytes], item_element: str = "item", root_element: str = "items", **keywords: Any
+    ) -> None:
+        super().__init__(file, "xmlcharrefreplace", **keywords)
+        self.item_element, self.root_element = item_element, root_element
+
+    def start_exporting(self) -> None:
+        self.stream.write(f'<?xml version="1.0" encoding="{self.stream.encoding}"?>\n<{self.root_element}>')
+        self.stream.write("" if self.indent is None else "\n")
+
     def export_item(self, item: Any) -> None:
-        """Scrapy's own writes any name and character as it is, well-formed or not."""
         gap = f"\n{' ' * self.indent}" if self.indent else ""
         fields = "".join([gap + _element(name, value) for name, value in self.get_serialized_fields(item)])
         self.stream.write(f"<{self.item_element}>{fields}{gap[:1]}</{self.item_element}>\n")
+
+    def finish_exporting(self) -> None:
+        self.stream.write(f"</{self.root_element}>")
+        super().finish_exporting()
+
+
+def _as_json(value: Any) -> Any:
+    """For a date, a set or the like, which only a user's Scrapy component can have put in a row."""
+    from scrapy.utils.serialize import ScrapyJSONEncoder
+
+    return ScrapyJSONEncoder().default(value)
 
 
 def flat(value: Any) -> Any:
