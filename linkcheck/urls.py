@@ -3,7 +3,7 @@
 import os
 import re
 from typing import NamedTuple
-from urllib.parse import unquote, unquote_to_bytes, urlsplit
+from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 
 import ada_url
 
@@ -13,6 +13,13 @@ DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
 _NORMAL_FORM = re.compile(r"([a-z]+)://(?:([^/@]*)@)?(\[[^\]]*\]|[^:/]*)(?::(\d+))?([^#]*)(?:#(.*))?", re.DOTALL)
 _SCHEME = re.compile(r"([A-Za-z][\w+.-]+)://")
 _ROUGH_HOST = re.compile(r"\s*(?:[A-Za-z]+://)?(?:[^/?#@]*@)?(\[[^\]]*\]|[^:/?#]*)")
+_IDENTIFIER = re.compile(
+    r"(?:doi:? ?)?(?P<doi>10\.\d{4,9}(?:\.\d+)*/\S+)"
+    r"|arxiv: ?(?P<arxiv>(?:\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})(?:v\d+)?)(?: ?\[[\w.-]+\])?"
+    r"|hdl: ?(?P<handle>\d[\w.]*/\S+)",
+    re.IGNORECASE,
+)
+_RESOLVERS = {"doi": "https://doi.org/", "arxiv": "https://arxiv.org/abs/", "handle": "https://hdl.handle.net/"}
 # These also meet links that do not parse, as when the password holds a slash, and links inside other text.
 _USER = r"(?!\[)[^/?#:\s]*+:(?!//)"
 _NOT_A_PORT = r"(?!\d{0,5}[/?#])"
@@ -87,6 +94,14 @@ def parse_url(text: str, base: str = "about:blank") -> Url:
         raise OtherScheme(scheme)
     _, userinfo, host, port, target, fragment = parts.groups()
     return Url(scheme, userinfo or "", host, int(port) if port else DEFAULT_PORTS[scheme], target, fragment)
+
+
+def address_of_identifier(text: str) -> str | None:
+    """Where a DOI, an arXiv id or a handle is looked up. In these, `#` and `?` are part of the name."""
+    found = _IDENTIFIER.fullmatch(text)
+    if not found or not found.lastgroup:
+        return None
+    return _RESOLVERS[found.lastgroup] + quote(unquote(found[found.lastgroup]), safe="/:;()@,=!*'$&")
 
 
 def rough_host(text: str) -> str:

@@ -11,18 +11,18 @@ from linkcheck.cli.flags import Command, given, option_flags, output_flag
 from linkcheck.errors import Exit
 from linkcheck.options import SPECS, Options
 from linkcheck.options.archiving import ArchiveOptions
-from linkcheck.urls import rough_host
+from linkcheck.urls import address_of_identifier, rough_host
 
 # Endings of files that are also top-level domains.
 _FILE_ENDINGS = (".md", ".zip", ".py", ".sh", ".rs", ".ps", ".in", ".data", ".map", ".new", ".one", ".int")
 # A check of the last run's links writes no archive, and looks for no further links.
-_OF_ONE_RUN = ("finds_links", *(field.name for field in fields(ArchiveOptions)))
+_OF_ONE_RUN = ("finds_links", "site", *(field.name for field in fields(ArchiveOptions)))
 
 
 @click.command("check", cls=Command)
 @click.argument("lists", nargs=-1, metavar="LIST|URL|- ...")
 @output_flag
-@option_flags()
+@option_flags(without=("depth", "max_pages", "max_similar", "ignore_robots"))
 def command(lists: tuple[str, ...], outputs: tuple[str, ...], **flags: Any) -> Exit:
     """Check every link in the lists, and any link given by itself.
 
@@ -71,6 +71,8 @@ def _is_link(argument: str) -> bool:
         return True
     if os.path.lexists(argument) or argument == "-":
         return False
+    if address_of_identifier(argument):
+        return True
     host = rough_host(argument)
     if re.fullmatch(r"www\..+\..+|localhost|\d+\.\d+\.\d+\.\d+|\[.*\]", host) or re.match(
         r"[^/\\]+:\d+(/|$)", argument

@@ -4,9 +4,10 @@ import difflib
 import re
 
 from linkcheck.reasons import Finding, Reason
-from linkcheck.urls import DEFAULT_PORTS, OtherScheme, Url, parse_url, rough_host
+from linkcheck.urls import DEFAULT_PORTS, OtherScheme, Url, address_of_identifier, parse_url, rough_host
 
 MAX_LINK_BYTES = 65_536
+EXCLUDED_BY_PATTERN = Finding(Reason.EXCLUDED, "It matches --exclude, or a line of an ignore file.")
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _HOST_AND_PORT = re.compile(r"(?:[^:/?#]*\.[^:/?#]*|localhost):\d*(?:[/?#]|$)", re.IGNORECASE)
@@ -27,6 +28,8 @@ def read_input(text: str) -> list[Url] | Finding:
         return Finding(Reason.TOO_LONG, f"The link is longer than {MAX_LINK_BYTES:,} bytes.")
     scheme = _SCHEME.match(text)
     try:
+        if text[0] in "1dDaAhH" and (resolver := address_of_identifier(text)):
+            return [parse_url(resolver)]
         if scheme and scheme[1].lower() in DEFAULT_PORTS:
             return [_with_real_host(parse_url(text))]
         if scheme and not _HOST_AND_PORT.match(text):

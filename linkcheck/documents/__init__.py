@@ -1,0 +1,1 @@
+"""Finding the links in documents and pages, and checking those that stay on disk."""

@@ -1,0 +1,59 @@
+"""What a reader finds in a document."""
+
+import re
+from bisect import bisect_right
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+# A link with its format's escapes undone; the line and column where it starts, from 1; and whether it leads to a page,
+# rather than to something that a page loads. A plain tuple, since a manual has hundreds of thousands.
+Mention = tuple[str, int, int, bool]
+
+# They hold their content or a command, and lead nowhere.
+NOT_LINKS = re.compile(r"(?:data|javascript|about|blob):", re.IGNORECASE)
+
+_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+
+
+class Contents(NamedTuple):
+    links: list[Mention]
+    anchors: frozenset[str] | None = None  # None for a format whose anchors we do not know.
+    base: str | None = None  # As `<base href>` has it.
+    undefined: Sequence[Mention] = ()  # Markdown's references that have no definition.
+
+
+class Unreadable(Exception):
+    """Its text finishes the sentence "This document ..."."""
+
+
+class Lines:
+    """Turns offsets in a text into lines and columns."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *(end.end() for end in re.finditer("\n", self._text))]
+
+    def place(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._starts, offset)
+        return line, offset - self._starts[line - 1] + 1
+
+    def offset(self, line: int, column: int) -> int:
+        return self._starts[line - 1] + column - 1
+
+
+def text_of(data: bytes, encoding: str | None = None) -> str:
+    """For a format that declares no encoding. A byte that is not UTF-8 is read as Western European."""
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        encoding = "utf-16"
+    text = data.decode(encoding, "replace") if encoding else data.decode("utf-8", "surrogateescape")
+    return with_plain_line_ends(re.sub("[\udc80-\udcff]", lambda byte: _STRAY_BYTES[ord(byte[0])], text))
+
+
+def with_plain_line_ends(text: str) -> str:
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

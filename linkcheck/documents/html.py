@@ -1,0 +1,103 @@
+"""The links and anchors of an HTML page, as a browser reads it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import turbohtml
+import turbohtml.detect  # It registers the whatwg-* codecs.
+from turbohtml import Document, Element
+
+from linkcheck.documents.contents import NOT_LINKS, Contents, Lines, Mention, with_plain_line_ends
+from linkcheck.documents.css import urls_in_css
+from linkcheck.documents.ignoring import without_ignored
+
+# Whether the attribute leads to a page, by element. Browsers do nothing with these attributes on other elements.
+_IS_PAGE = {
+    **dict.fromkeys([("a", "href"), ("a", "xlink:href"), ("area", "href"), ("meta", "content")], True),
+    **dict.fromkeys([("frame", "src"), ("iframe", "src")], True),
+    **{(tag, "src"): False for tag in ("audio", "embed", "img", "input", "script", "source", "track", "video")},
+    **{(tag, name): False for tag in ("image", "use") for name in ("href", "xlink:href")},
+    **{(tag, "background"): False for tag in ("body", "table", "td", "th")},
+    **dict.fromkeys([("img", "srcset"), ("source", "srcset"), ("link", "imagesrcset")], False),
+    **dict.fromkeys([("object", "data"), ("video", "poster")], False),
+}
+# These name a host, an endpoint or a vocabulary, and nothing that could be fetched.
+_NOT_FETCHED = frozenset({"preconnect", "dns-prefetch", "pingback", "webmention", "profile", "edituri"})
+_LOADED = re.compile(r"stylesheet|icon|preload|manifest")
+_PLACEHOLDER = re.compile(r"\{\{|\$\{")
+_INERT = "template:not([shadowrootmode])"
+
+
+def find_in_html(markup: str | bytes, *, any_name: bool = False) -> Contents:
+    """Bytes are read in the charset that they declare. With `any_name`, `name` is an anchor on every element."""
+    if isinstance(markup, str):
+        markup = markup.removeprefix("\ufeff")
+    tree = turbohtml.parse(markup, allow_declarative_shadow_roots=False)
+    text = with_plain_line_ends(markup if isinstance(markup, str) else markup.decode(f"whatwg-{tree.encoding}"))
+    links = _links(tree, text)
+    if tree.select_one(_INERT):  # A script copies a template's links into the page, and fills in its blanks.
+        links = [link for link in links if not _PLACEHOLDER.search(link[0])]
+        tree.remove(f"{_INERT} > *")
+    anchors = [node.attr("id") for node in tree.select("[id]")]
+    anchors += [node.attr("name") for node in tree.select("[name]" if any_name else "a[name]")]
+    base = tree.select_one("base[href]")
+    return Contents(without_ignored(links, text), frozenset(filter(None, anchors)), base.attr("href") if base else None)
+
+
+def _links(tree: Document, text: str) -> list[Mention]:
+    rows, lines = text.split("\n"), Lines(text)
+    links: list[Mention] = []
+    last_style = None
+    for element, attribute, link in tree.links():
+        tag = element.tag
+        if attribute is None:
+            if element != last_style:
+                links += _in_style(last_style := element, text, lines)
+            continue
+        is_page = True if tag == "a" and attribute == "href" else _leads_to_page(element, tag, attribute)
+        if is_page is None or (":" in link and NOT_LINKS.match(link)) or (not is_page and link[:1] == "#"):
+            continue
+        line, column = element.position or (1, 0)
+        row = rows[line - 1]
+        if row.startswith(' href="', column + 2) and attribute == "href":  # Most are, and need no search.
+            links.append((link, line, column + 10, is_page))
+        elif (at := row.find(f' {attribute}="{link}"', column, row.find(">", column) + 1)) >= 0:
+            links.append((link, line, at + len(attribute) + 4, is_page))
+        else:
+            links.append((link, *lines.place(_offset(text, lines.offset(line, column + 1), attribute, link)), is_page))
+    return links
+
+
+def _leads_to_page(element: Element, tag: str, attribute: str) -> bool | None:
+    """None if it is no link."""
+    if attribute == "style":
+        return False
+    if tag != "link" or attribute != "href":
+        return _IS_PAGE.get((tag, attribute))
+    relations = (element.attr("rel") or "").lower()
+    if _LOADED.search(relations):
+        return False
+    return True if element.attr("rev") is None and _NOT_FETCHED.isdisjoint(relations.split()) else None
+
+
+def _offset(text: str, tag_start: int, attribute: str, link: str) -> int:
+    """Of the link in its attribute; failing that, of the attribute's value or of the tag."""
+    value = _value_pattern(attribute).match(text, tag_start)
+    if not value:
+        return tag_start
+    start, end = value.span(value.lastindex or 0)
+    return max(start, text.find(link, start, end))
+
+
+@cache
+def _value_pattern(attribute: str) -> re.Pattern[str]:
+    other = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+    wanted = rf"""[\s/]*+{attribute}\s*+=\s*+(?:"\s*+([^"]*+)|'\s*+([^']*+)|([^\s>]*+))"""
+    return re.compile(rf"<[^\s/>]++(?:{other})*?{wanted}", re.IGNORECASE)
+
+
+def _in_style(element: Element, text: str, lines: Lines) -> Iterator[Mention]:
+    line, column = element.position or (1, 0)
+    start = text.find(">", lines.offset(line, column + 1)) + 1
+    return ((link, *lines.place(start + at), False) for link, at in urls_in_css(element.text))

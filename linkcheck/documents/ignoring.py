@@ -1,0 +1,70 @@
+"""Links that their authors do not want checked: ignore files, and ignore comments in a document."""
+
+import os
+import re
+import sys
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import replace
+
+from linkcheck.documents.contents import Lines, Mention, text_of
+from linkcheck.errors import OptionError
+from linkcheck.options import Options
+from linkcheck.options.declare import regex
+
+IGNORE_FILES = (".linkcheckignore", ".lycheeignore")
+
+_WORD = "linkcheck-ignore"
+_COMMENT = re.compile(rf"(?:<!--|/\*|//|\.\.|[%#])[ \t]{{0,20}}{_WORD}(?:-(start|end|file))?(?![\w-])")
+_ONLY_SPACE = re.compile(r"[\s>{]*")
+_COMMENT_END = re.compile(r"(?:(?!-->|\*/).)*(?:-->|\*/)?\}?\s*")
+
+
+def with_ignore_files(options: Options, folders: Iterable[str] = (".",)) -> Options:
+    """The options, with each line of the ignore files in these folders as a further `exclude`."""
+    paths = (os.path.normpath(os.path.join(folder, name)) for folder in folders for name in IGNORE_FILES)
+    patterns = [pattern for path in paths if os.path.isfile(path) for pattern in _patterns_in(path)]
+    return replace(options, exclude=tuple(dict.fromkeys((*options.exclude, *patterns))))
+
+
+def _patterns_in(path: str) -> Iterable[str]:
+    try:
+        with open(path, "rb") as file:
+            lines = text_of(file.read()).split("\n")
+    except OSError as error:
+        raise OptionError(f"cannot read {path}: {error.strerror}") from None
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if line and not line.startswith("#"):
+            try:
+                yield regex(line)
+            except ValueError as error:
+                raise OptionError(f"{path}, line {number}: {error}") from None
+
+
+def without_ignored(links: list[Mention], text: str, markup: str | None = None) -> list[Mention]:
+    """Obeys the ignore comments of `text`. If only part of it can hold comments, `markup` has the rest blanked out."""
+    if _WORD not in text:
+        return links
+    lines, bounds, start = Lines(text), [], None
+    for comment in _COMMENT.finditer(text if markup is None else markup):
+        line, column = lines.place(comment.start())
+        if comment[1] == "file":
+            return []
+        if comment[1] == "end" and start:
+            bounds.append((start, (line, column)))
+            start = None
+        elif comment[1] == "start":
+            start = start or (line, column)
+        elif not comment[1] and not start:
+            if _ONLY_SPACE.fullmatch(text, comment.start() - column + 1, comment.start()):
+                line = lines.place(_COMMENT_END.match(text, comment.end()).end())[0]  # type: ignore[union-attr]
+            bounds.append(((line, 0), (line + 1, 0)))
+    if start:
+        bounds.append((start, (sys.maxsize, 0)))
+    edges: list[tuple[int, int]] = []  # A link is ignored if an odd number of them come before it.
+    for first, last in sorted(bounds):
+        if edges and first <= edges[-1]:
+            edges[-1] = max(edges[-1], last)
+        else:
+            edges += (first, last)
+    return [link for link in links if not bisect_right(edges, link[1:3]) % 2]
