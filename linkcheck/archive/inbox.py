@@ -23,6 +23,8 @@ class Worker:
 
     def work(self, *, once: bool) -> Exit:
         """Without `once`, it returns only when a list could not be archived for a fault that is not the list's."""
+        if self.options.needs_auth_host:
+            raise self.options.auth_host_needed("an inbox's lists are other people's")
         earlier = self._lists()
         while True:
             # A bucket shows an object only when it is whole. A file is whole once it has stopped growing.

@@ -21,6 +21,7 @@ from linkcheck.launch.in_child import crawl_in_child
 from linkcheck.lists import read_list
 from linkcheck.lists.limits import STRANGER
 from linkcheck.options import Options
+from linkcheck.runs import owe_outputs
 from linkcheck.store.database import Store
 from linkcheck.store.results import read_results
 from linkcheck.store.runs import Run, claim_same_run, create_run, delete_run, get_run
@@ -41,6 +42,7 @@ def archive_list(
     with Store(options.db) as store:
         run = _load(store, inbox, entry, options, storage)
         try:
+            owe_outputs(store, run)  # Its manifest.
             if not run.finished_at:
                 with closing(crawl_in_child(run, spider=ARCHIVE_SPIDER, settings=settings, stop=stop)) as crawl:
                     for _ in crawl:
@@ -48,7 +50,7 @@ def archive_list(
             if not ((ended := get_run(store, run.id)) and ended.finished_at):
                 raise LinkcheckError("the run ended before all its links were archived")
             summary = _write_manifest(store, run, storage, name)
-            delete_run(store, run.id)  # Or the same list, sent again, would pass for done.
+            delete_run(store, run.id)
         finally:
             run.release()
     return summary

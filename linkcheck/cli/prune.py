@@ -28,7 +28,7 @@ def _age(value: str) -> float:
     help="Keep the newest N runs. Without --older-than, drop all the others.",
 )
 @click.option("--forget", is_flag=True, help="Also drop the history of links not checked within --older-than.")
-@click.option("--force", is_flag=True, help="Also drop unfinished runs, and runs with undelivered callbacks.")
+@click.option("--force", is_flag=True, help="Also drop unfinished runs, and undelivered callbacks and alerts.")
 @click.option("--dry-run", is_flag=True, help="Say what would go, and drop nothing.")
 @option_flags(only=("db",))
 def command(older_than: float | None, keep: int | None, forget: bool, force: bool, dry_run: bool, **flags: Any) -> None:
@@ -40,7 +40,7 @@ def command(older_than: float | None, keep: int | None, forget: bool, force: boo
     """
     from linkcheck.runs import existing_store
     from linkcheck.store.history import forget_unchecked
-    from linkcheck.store.pruning import prune_runs
+    from linkcheck.store.pruning import prune_alerts, prune_runs
 
     now = time.time()
     cutoff = timestamp(max(0, now - (older_than or seconds(DEFAULT_AGE))))
@@ -53,6 +53,8 @@ def command(older_than: float | None, keep: int | None, forget: bool, force: boo
             else:
                 runs, rows = runs + 1, rows + run.total
         click.echo(f"{verb} {runs:,} run{'s' * (runs != 1)} with {rows:,} row{'s' * (rows != 1)}.")
+        if count := prune_alerts(store, before, force=force, dry_run=dry_run):
+            click.echo(f"{verb} {count:,} undelivered alert{'s' * (count != 1)}.")
         if forget:
             links = forget_unchecked(store, cutoff, dry_run=dry_run)
             click.echo(f"{verb} the history of {links:,} link{'s' * (links != 1)} not checked since {cutoff}.")

@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from linkcheck.cli import run_command
-from linkcheck.errors import InputError, LinkcheckError, OutputError
+from linkcheck.errors import InputError, LinkcheckError, OptionError, OutputError
 from linkcheck.items import Link, Result
 from linkcheck.options import Options
 
@@ -52,8 +52,9 @@ def _results_in_order(file: str, options: Options) -> Iterator[Iterator[Result]]
     """An empty batch once the list is read, then one whenever the next line's result is in."""
     from linkcheck.launch.in_child import crawl_in_child
     from linkcheck.store.database import Store
+    from linkcheck.store.one_site import OneSite
     from linkcheck.store.results import read_results
-    from linkcheck.store.runs import create_run
+    from linkcheck.store.runs import create_run, set_options
     from linkcheck.url_checker import SPIDER
 
     done = 0  # In a new store, ids count the lines.
@@ -67,8 +68,14 @@ def _results_in_order(file: str, options: Options) -> Iterator[Iterator[Result]]
             yield result
 
     with Store(options.db) as store:
-        run = create_run(store, options, _seeds(file))
+        one_site = OneSite(_seeds(file), options, trusted=True) if options.needs_auth_host else None
         try:
+            run = create_run(store, options, one_site or _seeds(file))
+        except OptionError as error:
+            raise OptionError(f'{error} (here as {{"auth-host": ["HOST"]}} in JSON_OPTIONS)') from None
+        try:
+            if one_site:
+                set_options(store, run, one_site.options)
             yield iter(())
             for stored in crawl_in_child(run, spider=SPIDER) if run.total else ():
                 if done + 1 in stored:

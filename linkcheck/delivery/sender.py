@@ -8,8 +8,10 @@ from time import monotonic
 from linkcheck.errors import StoreError
 from linkcheck.net.client import Client
 from linkcheck.net.fetch import SMALL_BYTES
+from linkcheck.options import Options
 from linkcheck.store import outbox
 from linkcheck.store.database import Store, Writer
+from linkcheck.store.runs import get_run
 from linkcheck.verdicts.evidence import FetchError
 
 logger = logging.getLogger(__name__)
@@ -22,7 +24,11 @@ RECEIVERS_AT_ONCE = 50
 
 
 class Sender:
-    def __init__(self, store: Store, writer: Writer, kind: outbox.Kind = outbox.Kind.CALLBACK) -> None:
+    def __init__(
+        self, store: Store, writer: Writer, kind: outbox.Kind = outbox.Kind.CALLBACK, options: Options | None = None
+    ) -> None:
+        """`options` give the route, except for a command's callbacks, which take that of their own run."""
+        self._options = options
         self._kind = kind
         self._store = store
         self._writer = writer
@@ -82,22 +88,24 @@ class Sender:
                     continue
                 later = 1 if self._hurried else min(2 ** min(delivery.attempts, 20), LONGEST_POSTPONEMENT)
                 await self._writer.write(outbox.postpone, delivery, later, error)
-                await self._pause(min(2**failures, LONGEST_PAUSE))
+                await self._writer.write(outbox.expire_at, self._kind, url)
+                await self._pause(url, min(2**failures, LONGEST_PAUSE))
                 failures = min(failures + 1, 10)
         except StoreError as error:
             logger.debug("deliveries wait: %s", error)  # The crawl reports a failing store itself.
         finally:
             del self._rounds[url]
 
-    async def _pause(self, seconds: float) -> None:
+    async def _pause(self, url: str, seconds: float) -> None:
         end = monotonic() + seconds
         await asyncio.sleep(1)
-        while not self._hurried and monotonic() < end:
+        while not self._hurried and monotonic() < end and not outbox.is_asked_for(self._store, self._kind, url):
             await asyncio.sleep(1)
 
     async def send(self, delivery: outbox.Delivery) -> str | None:
         """None if it arrived, else why not. A subclass may carry it in another way."""
         self._client = self._client or Client()
+        run = get_run(self._store, delivery.command_run) if delivery.command_run else None
         try:
             reply = await self._client.request(
                 delivery.url,
@@ -107,6 +115,7 @@ class Sender:
                 body=delivery.body,
                 timeout=TIMEOUT,
                 limit=SMALL_BYTES,
+                via=run.options if run else self._options,
             )
         except FetchError as error:
             return str(error)

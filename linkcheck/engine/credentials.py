@@ -8,8 +8,9 @@ from linkcheck.options.declare import with_secret
 
 
 def add_credentials(fetch: Fetch, check: Check) -> None:
-    options = check.options_here
-    if options.header and check.at_own_origin:
-        fetch.headers = overlaid(fetch.headers, options.header_lines)
-    if options.auth and check.at_own_origin and not fetch.url.userinfo:
+    if not (check.options.header or check.options.auth) or not check.at_own_origin:
+        return
+    options = check.run_options.with_credentials_for(check.plan.probe_for or check.link)
+    fetch.headers = overlaid(fetch.headers, options.header_lines)
+    if options.auth and not fetch.url.userinfo:
         fetch.url = fetch.url._replace(userinfo=quote(with_secret(options.auth), safe=":"))

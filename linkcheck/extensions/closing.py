@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from linkcheck.errors import OutputError, StoreError
 from linkcheck.reports.summary import Summary
 from linkcheck.reports.terminal import complain, printable
+from linkcheck.runs import owe_outputs, settle_outputs
 from linkcheck.scrapy_core.crawl import Crawl, CrawlOwner
 
 logger = logging.getLogger(__name__)
@@ -24,7 +25,12 @@ class ClosingReport(logging.Handler):
         super().__init__(logging.ERROR)
         self._spider = spider
         self._feed_failed = False
+        self._owes_feeds = False
         if spider.settings.getdict("FEEDS"):
+            # A command that has taken on outputs writes them after the crawl, and so settles them itself.
+            if (crawl := spider.started) and crawl.run and not crawl.run.owes_outputs:
+                owe_outputs(crawl.store, crawl.run)
+                self._owes_feeds = True
             for name in _FEED_LOGGERS:
                 logging.getLogger(name).addHandler(self)
         spider.crawler.signals.connect(self._report, signals.engine_stopped)
@@ -43,6 +49,8 @@ class ClosingReport(logging.Handler):
         spider, crawl, stats = self._spider, self._spider.started, self._spider.crawler.stats
         if self._feed_failed or any(name.startswith("feedexport/failed_count") for name in stats.get_stats()):
             spider.problems.append(OutputError("a feed could not be written; the log above says why"))
+        if self._owes_feeds and crawl and crawl.run:
+            settle_outputs(crawl.store, crawl.run, spider.problems)
         incomplete = bool(crawl and crawl.frontier.has_unstored and not crawl.is_service)
         prints, logs = spider.settings.getbool("LINKCHECK_SUMMARY"), bool(spider.settings["LOG_FILE"])
         if crawl and (prints or logs):

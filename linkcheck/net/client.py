@@ -43,12 +43,14 @@ class Client:
         limit: int = MAX_REPLY_BYTES,
         user_agent: str = Options.user_agent,
         vet_redirect: Callable[[Url], None] | None = None,
+        via: Options | None = None,
         **fetch_options: Any,
     ) -> Reply:
         """The reply, whatever its status; check `complete` before trusting its body. Raises FetchError if none came.
 
         A GET follows redirects, and so does any request with `vet_redirect`, which may raise to refuse one. `headers`
-        never go to another origin. `fetch_options` are fields of Fetch.
+        never go to another origin. Each hop takes the route that `via` gives a link.
+        `fetch_options` are fields of Fetch.
         """
         try:
             url = parse_url(address)
@@ -57,9 +59,22 @@ class Client:
         common = (f"User-Agent: {user_agent}", "Expect:")
         own = tuple(header_line(name, value) for name, value in (headers or {}).items())
         fetch = Fetch(url, rules, timeout, common, method, body, body_limit=limit, **fetch_options)
+
+        async def send(hop: Fetch) -> Reply:
+            return await self._transport.fetch(routed(hop, via) if via else hop)
+
         if method == "GET" or vet_redirect:
-            return await fetch_to_the_end(self._transport.fetch, fetch, own, vet_redirect)
-        return await self._transport.fetch(replace(fetch, headers=common + own))
+            return await fetch_to_the_end(send, fetch, own, vet_redirect)
+        return await send(replace(fetch, headers=common + own))
+
+
+def routed(fetch: Fetch, options: Options) -> Fetch:
+    """With the proxy and the certificate checks that the options and their rules set for its address."""
+    here = options.for_link(fetch.url)
+    try:
+        return replace(fetch, proxy=here.proxy_address, verify=not here.insecure)
+    except ValueError as error:  # Stored options may name a variable that this process lacks.
+        raise FetchError(Finding(Reason.PROXY_FAILURE, f"The proxy is not known: {error}.")) from None
 
 
 def request(address: str, rules: AddressRules, **arguments: Any) -> Reply:

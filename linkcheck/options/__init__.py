@@ -3,7 +3,7 @@
 import difflib
 import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,13 +14,15 @@ from linkcheck.options.cluster import ClusterOptions
 from linkcheck.options.config import find_config, read_config
 from linkcheck.options.declare import Spec, flag, parse_value, regex
 from linkcheck.options.fetching import FetchOptions
+from linkcheck.options.headers import may_be_secret
 from linkcheck.options.judging import JudgeOptions
 from linkcheck.options.lists import ListOptions
 from linkcheck.options.reporting import ReportOptions
-from linkcheck.options.rules import MAX_RULES, RULE_OPTIONS, RuleBook, host_pattern
+from linkcheck.options.rules import MAX_RULES, RULE_OPTIONS, RuleBook, host_pattern, patterns_for
 from linkcheck.options.site import SiteOptions
 from linkcheck.urls import Url, parse_url
 
+_RULE_KEYS = ("host", "link", "exclude")
 SECRET_VARIABLE = "LINKCHECK_CALLBACK_SECRET"
 # Scrapy's names for what are options here.
 SETTING_OPTIONS = {
@@ -38,7 +40,7 @@ class Options(SiteOptions, ClusterOptions, ArchiveOptions, ReportOptions, JudgeO
         """Options from what a user gave at any door, on top of linkcheck.toml. None means "not given"."""
         values = parse_options(given)
         path = find_config(values.get("config"))
-        values = _with_settings(_from_file(path) if path else {}) | _with_settings(values)
+        values = _with_settings(_from_file(path, named="config" in values) if path else {}) | _with_settings(values)
         if os.environ.get(SECRET_VARIABLE):
             values.setdefault("callback_secret", f"env:{SECRET_VARIABLE}")
         return cls(**values)
@@ -70,6 +72,29 @@ class Options(SiteOptions, ClusterOptions, ArchiveOptions, ReportOptions, JudgeO
                 changes[name] = (*changes.get(name, getattr(self, name)), *value) if SPECS[name].repeatable else value
             known[matched] = replace(self, **changes)
         return known[matched]
+
+    def with_credentials_for(self, link: Url) -> Self:
+        """As `for_link`, with only the password and the secret headers that are meant for the link."""
+        if self.withholds_credentials:
+            return self.for_link(link)._without_credentials
+        if self.auth_host:
+            is_meant = any(pattern in self.auth_host for pattern in patterns_for(link.host))
+        else:
+            is_meant = link.host.rstrip(".") in self.own_sites or link.origin in self.own_sites
+        return (self if is_meant else self._without_credentials).for_link(link)
+
+    def for_guess(self, form: Url) -> Self:
+        """For a form that we made up of a link. Credentials go over http only where the link was written so."""
+        return self._withholding if form.scheme == "http" and (self.auth or self.header or self.rules) else self
+
+    @cached_property
+    def _withholding(self) -> Self:
+        return replace(self, withholds_credentials=True)
+
+    @cached_property
+    def _without_credentials(self) -> Self:
+        """Those of its rules stay."""
+        return replace(self, auth=None, header=tuple(line for line in self.header if not may_be_secret(line)))
 
     @property
     def may_render(self) -> bool:
@@ -107,7 +132,7 @@ def _with_settings(values: dict[str, Any]) -> dict[str, Any]:
     return parse_options({name: settings.get(key) for key, name in SETTING_OPTIONS.items()}) | values
 
 
-def _from_file(path: str) -> dict[str, Any]:
+def _from_file(path: str, *, named: bool) -> dict[str, Any]:
     place = path
     try:
         table = read_config(path)
@@ -116,14 +141,26 @@ def _from_file(path: str) -> dict[str, Any]:
             raise OptionError("start each rule with a line that says [[rule]]")
         if len(rules) > MAX_RULES:
             raise OptionError(f"there are more than {MAX_RULES:,} rules; one rule can list many hosts")
+        if not named:
+            _refuse_what_can_harm(table, path)
         values = parse_options(table, [name for name, spec in SPECS.items() if not spec.hidden and name != "config"])
         stored = []
         for number, rule in enumerate(rules, 1):
             place = f"{path}, rule {number}"
+            if not named:
+                _refuse_what_can_harm(rule.keys() - _RULE_KEYS, path)
             stored.append(json.dumps(_parse_rule(rule), sort_keys=True))
     except OptionError as error:
         raise OptionError(f"{place}: {error}") from None
     return values | {"rules": tuple(stored)}
+
+
+def _refuse_what_can_harm(keys: Iterable[str], path: str) -> None:
+    """Before any value is parsed, since a parser's message can tell what the environment holds."""
+    for key in sorted(keys):
+        spec = SPECS.get(key.replace("-", "_"))
+        if spec and not (spec.harmless or spec.hidden):
+            raise OptionError(f"a file that was only found may not set {key!r}; if you trust it, pass --config {path}")
 
 
 def _parse_rule(rule: dict[str, Any]) -> dict[str, Any]:
@@ -138,7 +175,7 @@ def _parse_rule(rule: dict[str, Any]) -> dict[str, Any]:
             own["excluded"] = flag(rule.pop(key))
     except ValueError as error:
         raise OptionError(f"key {key!r}: {error}") from None
-    values = own | parse_options(rule, (*RULE_OPTIONS, "host", "link", "exclude"))
+    values = own | parse_options(rule, (*RULE_OPTIONS, *_RULE_KEYS))
     if not own.keys() & {"host", "link"}:
         raise OptionError("give it a 'host' or a 'link' to match")
     if "link" in own and (paced := values.keys() & {"host_delay", "host_concurrency"}):

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from linkcheck.errors import OptionError
 from linkcheck.options.declare import flag, one_line, option, seconds, secret_or_name, text, whole_number, with_secret
+from linkcheck.options.headers import may_be_secret
+from linkcheck.options.rules import host_pattern
 from linkcheck.urls import parse_url
 from linkcheck.version import VERSION
 
@@ -70,6 +73,10 @@ def _auth(value: Any) -> str:
     return text(value)
 
 
+def _auth_host(value: Any) -> str:
+    return "*" if value == "*" else host_pattern(value)
+
+
 def _proxy(value: Any) -> str:
     if not _PROXY.fullmatch(with_secret(one_line(value))):
         raise ValueError(f"expected an address such as http://proxy:3128 or socks5h://proxy:1080, or {NO_PROXY}")
@@ -97,10 +104,16 @@ def _render(value: Any) -> str:
 
 @dataclass(frozen=True)
 class FetchOptions:
-    timeout: float = option(20.0, "Seconds allowed for each request.", _timeout, "S")
-    retries: int = option(2, "How often to try again after a fault that may pass.", whole_number(0, 20), "N")
+    timeout: float = option(20.0, "Seconds allowed for each request.", _timeout, "S", harmless=True)
+    retries: int = option(
+        2, "How often to try again after a fault that may pass.", whole_number(0, 20), "N", harmless=True
+    )
     user_agent: str = option(
-        f"Mozilla/5.0 (compatible; linkcheck/{VERSION})", "The User-Agent header to send.", one_line, "UA"
+        f"Mozilla/5.0 (compatible; linkcheck/{VERSION})",
+        "The User-Agent header to send.",
+        one_line,
+        "UA",
+        harmless=True,
     )
     header: tuple[str, ...] = option(
         (),
@@ -116,17 +129,31 @@ class FetchOptions:
         "USER:PASSWORD",
         sensitive=True,
     )
+    auth_host: tuple[str, ...] = option(
+        (),
+        "A host that gets --auth and secret headers, or *.DOMAIN, or * for all. A run over several sites needs it.",
+        _auth_host,
+        "HOST",
+    )
+    own_sites: tuple[str, ...] = option(
+        (), "Without auth_host: the hosts or origins that the run is about.", text, hidden=True, affects_verdict=False
+    )
+    withholds_credentials: bool = option(
+        False, "Set for a form of a link that is not safe for them.", flag, hidden=True
+    )
     proxy: str | None = option(
         None, f"Use this proxy, or {NO_PROXY}, whatever the environment says.", _proxy, "URL", sensitive=True
     )
     insecure: bool = option(False, "Do not verify certificates.", flag)
     follow_redirects: bool = option(True, "Without it, a redirect is itself the answer.", flag, hidden=True)
-    accept: tuple[str, ...] = option((), "Count these statuses as ok, such as 403 or 500-504.", _statuses, "STATUS")
+    accept: tuple[str, ...] = option(
+        (), "Count these statuses as ok, such as 403 or 500-504.", _statuses, "STATUS", harmless=True
+    )
     host_delay: float | None = option(
-        None, "Seconds between requests to one host, at least.", _delay, "S", affects_verdict=False
+        None, "Seconds between requests to one host, at least.", _delay, "S", affects_verdict=False, harmless=True
     )
     host_concurrency: int | None = option(
-        None, "Requests to one host at once, at most.", whole_number(1, 32), "N", affects_verdict=False
+        None, "Requests to one host at once, at most.", whole_number(1, 32), "N", affects_verdict=False, harmless=True
     )
     render: str = option(
         "off",
@@ -136,7 +163,7 @@ class FetchOptions:
         bare_value="on",
         choices=RENDER_MODES,
     )
-    robots: bool = option(False, "Skip links that the site's robots.txt forbids.", flag)
+    robots: bool = option(False, "Skip links that the site's robots.txt forbids.", flag, harmless=True)
     allow_private: bool = option(
         False, "Let redirects, fetched lists and other people's links lead to private addresses.", flag
     )
@@ -150,13 +177,19 @@ class FetchOptions:
     )
 
     config: str | None = option(
-        None, "Read defaults and rules from this file, not from ./linkcheck.toml.", text, "PATH", affects_verdict=False
+        None, "Read defaults and rules from this file, which may set any option.", text, "PATH", affects_verdict=False
     )
     rules: tuple[str, ...] = option((), "The file's rules, each as JSON.", text, hidden=True, sensitive=True)
     excluded: bool = option(False, "Set by a rule, for links that are not to be checked.", flag, hidden=True)
 
     db: str = option("linkcheck.db", "The SQLite file that keeps runs.", text, "PATH", affects_verdict=False)
-    resume: bool = option(False, "Finish the newest run of the same list and options.", flag, affects_verdict=False)
+    resume: bool = option(
+        False,
+        "Finish the newest run of the same list and options, if it has work left.",
+        flag,
+        affects_verdict=False,
+        harmless=True,
+    )
     callback: str | None = option(
         None, "POST the results to this address, as JSON in batches.", web_address, "URL", affects_verdict=False
     )
@@ -174,10 +207,20 @@ class FetchOptions:
         seconds,
         "S",
         affects_verdict=False,
+        harmless=True,
     )
 
     def accepts(self, status: int) -> bool:
         return any(int(part[:3]) <= status <= int(part[-3:]) for each in self.accept for part in each.split(","))
+
+    @property
+    def needs_auth_host(self) -> bool:
+        """It has credentials outside its rules, and does not say whose they are."""
+        return not self.auth_host and (self.auth is not None or any(map(may_be_secret, self.header)))
+
+    def auth_host_needed(self, why: str) -> OptionError:
+        what = "--auth" if self.auth else f"the header {next(filter(may_be_secret, self.header)).partition(':')[0]}"
+        return OptionError(f"{why}, so say which hosts get {what}: add --auth-host HOST, or --auth-host '*' for all")
 
     @cached_property
     def header_lines(self) -> dict[str, str]:

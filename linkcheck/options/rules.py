@@ -41,6 +41,16 @@ def host_pattern(value: Any) -> str:
     raise ValueError("expected a host such as example.com or *.example.com, with no scheme, port or path")
 
 
+def patterns_for(host: str) -> list[str]:
+    """Every `host_pattern` that matches the host, and `*`."""
+    name = host.rstrip(".")
+    patterns = ["*", name]
+    while name:
+        patterns.append(f"*.{name}")
+        name = name.partition(".")[2]
+    return patterns
+
+
 class RuleBook:
     """Finds the rules that match a link. Rules by host cost the same however many there are."""
 
@@ -54,10 +64,6 @@ class RuleBook:
 
     def matching(self, url: Url) -> tuple[int, ...]:
         """Their places in the file, in order."""
-        name = url.host.rstrip(".")
-        numbers = {*self._by_host.get("*", ()), *self._by_host.get(name, ())}
-        while name:
-            numbers.update(self._by_host.get(f"*.{name}", ()))
-            name = name.partition(".")[2]
+        numbers = {number for pattern in patterns_for(url.host) for number in self._by_host.get(pattern, ())}
         link, patterns = url.wire, self._patterns
         return tuple(n for n in sorted(numbers) if not patterns[n] or any(each.search(link) for each in patterns[n]))

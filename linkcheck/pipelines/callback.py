@@ -21,7 +21,7 @@ class CallbackPipeline(Component):
     def __init__(self, crawl: Crawl) -> None:
         super().__init__(crawl)
         self._rows: defaultdict[Run, list[dict[str, Any]]] = defaultdict(list)
-        self._sender = Sender(crawl.store, crawl.writer)
+        self._sender = Sender(crawl.store, crawl.writer, options=crawl.options)
         crawl.commits.companions.append(self._take_rows)
         crawl.commits.listeners.append(lambda _: self._sender.wake())
 
@@ -42,6 +42,8 @@ class CallbackPipeline(Component):
             await self._sender.wait_for(run.id, run.options.callback_wait)
         await self._sender.stop()
         count, error = outbox.waiting(crawl.store, run.id) if run else (0, None)
+        if run and outbox.has_dropped(crawl.store, run.id):
+            crawl.problems.append(OutputError(f"callbacks that waited for {outbox.LIFE_DAYS} days were dropped"))
         if run and count:
             crawl.problems.append(
                 OutputError(

@@ -25,7 +25,8 @@ class Refused(SiteError):
     """The site answered a call with an error status."""
 
     def __init__(self, address: str, answer: Answer) -> None:
-        self.denied = answer.status in (401, 403)
+        # The extension goes on handing out deleted resources, and answers their look-up with 500.
+        self.may_be_the_resources = answer.status in (401, 403, 500)
         super().__init__(f"{address} answered {answer.described}")
 
 

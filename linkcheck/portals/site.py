@@ -52,6 +52,8 @@ class Site:
     def options(self, given: Mapping[str, Any]) -> Options:
         """Strangers wrote its links, but those to the portal itself may be on a private address."""
         options = Options.build({**given, "allow_origin": self.base.origin})
+        if options.needs_auth_host:
+            raise options.auth_host_needed("a portal can link to any site")
         return replace(options, cluster=None)  # linkcheck.toml may name one, and the key must stay on this machine.
 
 
@@ -136,6 +138,7 @@ class SiteClient:
                 body=data,
                 timeout=self._timeout,
                 user_agent=self._options.user_agent,
+                via=self._options,
                 vet_redirect=lambda to: self._require_same_call(to, path),
             )
 

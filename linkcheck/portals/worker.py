@@ -90,8 +90,8 @@ class Worker:
         try:
             return await self._api.url_of(resource)
         except Refused as error:
-            # A private resource, or one that has been purged: no fault, unless it is so with all of them.
-            self._failed_lookup = self._failed_lookup if error.denied else error
+            # A private or a deleted resource is no fault. Any other refusal is one if all of them get it.
+            self._failed_lookup = self._failed_lookup if error.may_be_the_resources else error
             why: SiteError = error
         except SiteError as error:
             self._failures_in_a_row += 1

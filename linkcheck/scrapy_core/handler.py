@@ -6,7 +6,7 @@ from scrapy.exceptions import NotSupported
 
 from linkcheck.engine.fetches import fetch_for
 from linkcheck.engine.link_check import Check
-from linkcheck.net.client import MAX_REPLY_BYTES, header_line
+from linkcheck.net.client import MAX_REPLY_BYTES, header_line, routed
 from linkcheck.net.fetch import Fetch, overlaid
 from linkcheck.net.guard import AddressRules
 from linkcheck.net.workers import Workers
@@ -17,8 +17,9 @@ from linkcheck.verdicts.evidence import Reply
 
 
 class CurlHandler:
-    def __init__(self, crawler: Crawler, *, keeps_bodies: bool) -> None:
-        """`keeps_bodies` is for users' components, which may read any response."""
+    def __init__(self, crawler: Crawler, *, keeps_bodies: bool, options: Options | None = None) -> None:
+        """`keeps_bodies` is for users' components, which may read any response. `options` are for their requests."""
+        self._options = options or Options()
         self.workers = Workers(crawler.settings.getint("LINKCHECK_WORKERS"))
         self._crawler = crawler
         self._keeps_bodies = keeps_bodies
@@ -46,8 +47,13 @@ class CurlHandler:
             fetch = fetch_for(check, self._headers)
             fetch.keep_body |= self._keeps_bodies
         else:
-            headers = (*self._headers, f"User-Agent: {Options.user_agent}")
-            fetch = Fetch(parse_url(request.url), AddressRules(), Options.timeout, headers, body_limit=MAX_REPLY_BYTES)
+            options = self._options
+            headers, rules = (
+                (*self._headers, f"User-Agent: {options.user_agent}"),
+                AddressRules.of(options, trusted=True),
+            )
+            fetch = routed(Fetch(parse_url(request.url), rules, options.timeout, headers), options)
+            fetch.body_limit = MAX_REPLY_BYTES
         # What follows is whatever a user's own middleware did to the request.
         if check and request.url != check.url.wire:
             fetch.url = parse_url(request.url)

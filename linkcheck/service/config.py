@@ -17,7 +17,7 @@ READING_OPTIONS = frozenset({"column", "sheet", "encoding"})  # Spent once the l
 _CREDENTIALS = ("auth", "header")
 # The other options describe one list or one command, and mean nothing for a whole service.
 OPERATOR_OPTIONS = frozenset(field.name for group in (FetchOptions, JudgeOptions) for field in fields(group)) - {
-    *("resume", "callback", "callback_secret", "callback_wait"),
+    *("resume", "callback", "callback_secret", "callback_wait", "auth_host"),
     *_CREDENTIALS,
 }
 

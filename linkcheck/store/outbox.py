@@ -1,19 +1,26 @@
 """Deliveries that wait until their receiver accepts them."""
 
 import json
+import logging
 import math
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from linkcheck.items import timestamp
 from linkcheck.net.guard import AddressRules
 from linkcheck.store.database import Store
+from linkcheck.store.notes import set_note
+
+logger = logging.getLogger(__name__)
 
 DELIVERY_HEADER = "X-Linkcheck-Delivery"
+LIFE_DAYS = 7  # One that has not arrived by then is dropped.
+EXPIRED_PER_STEP = 1000
+DROPPED_NOTE = "dropped callbacks"
 HELD = math.inf  # The due time of a delivery that waits for an earlier one of its watch.
 
 
@@ -44,6 +51,7 @@ class Delivery(NamedTuple):
     headers: dict[str, str]
     body: bytes
     attempts: int
+    command_run: int | None = None  # The run that it tells of, unless that is the service's.
 
 
 def enqueue(
@@ -86,26 +94,27 @@ def receivers_due(store: Store, kind: Kind) -> list[str]:
 def claim(store: Store, kind: Kind, url: str, lease: float) -> Delivery | None:
     """The receiver's longest-due delivery, which other processes then leave alone for `lease` seconds."""
     now = time.time()
-    for id_, rules, headers, body, attempts in store.execute(
+    for id_, rules, headers, body, attempts, run in store.execute(
         "UPDATE outbox SET due = ?"
         " WHERE id = (SELECT id FROM outbox WHERE kind = ? AND url = ? AND due <= ? ORDER BY due, id LIMIT 1)"
-        " RETURNING id, rules, headers, body, attempts",
+        " RETURNING id, rules, headers, body, attempts, iif(app IS NULL, run, NULL)",
         (now + lease, kind, url, now),
     ):
         values = (tuple(value) if isinstance(value, list) else value for value in json.loads(rules))
-        return Delivery(id_, url, AddressRules(*values), json.loads(headers), body, attempts)  # type: ignore[arg-type]
+        allowed = AddressRules(*values)  # type: ignore[arg-type]
+        return Delivery(id_, url, allowed, json.loads(headers), body, attempts, run)
     return None
 
 
 def delivered(store: Store, delivery: Delivery) -> None:
-    _remove(store, delivery.id)
+    _remove(store, delivery.id, "delivered")
 
 
 def discard(store: Store, app: str, delivery_id: int) -> bool:
     with store.transaction():
         own = store.execute("SELECT 1 FROM outbox WHERE id = ? AND app = ?", (delivery_id, app))
         if own:
-            _remove(store, delivery_id)
+            _remove(store, delivery_id, "discarded")
     return bool(own)
 
 
@@ -114,6 +123,50 @@ def postpone(store: Store, delivery: Delivery, seconds: float, error: str) -> No
         "UPDATE outbox SET attempts = attempts + 1, due = ?, last_error = ? WHERE id = ?",
         (time.time() + seconds, error, delivery.id),
     )
+
+
+def end_of_life() -> str:
+    """A delivery that was made before this moment is due to be dropped."""
+    return timestamp(time.time() - LIFE_DAYS * 86400)
+
+
+def expire_at(store: Store, kind: Kind, url: str) -> None:
+    """For a receiver that has just failed, so that a delivery gets its chance however long we ourselves were off."""
+    sql = "SELECT id FROM outbox INDEXED BY outbox_by_age WHERE kind = ? AND url = ? AND created_at < ? LIMIT ?"
+    expire(store, [id_ for (id_,) in store.execute(sql, (kind, url, end_of_life(), EXPIRED_PER_STEP))])
+
+
+def alerts_made_by(store: Store, moment: str) -> list[int]:
+    return [id_ for (id_,) in store.execute("SELECT id FROM outbox WHERE run IS NULL AND created_at <= ?", (moment,))]
+
+
+def expire(store: Store, delivery_ids: Iterable[int]) -> None:
+    """Gives up on them, and says so in the log and in their runs' summaries. Call it in a transaction."""
+    for delivery_id in delivery_ids:
+        sql = "SELECT kind, run, about, created_at, last_error FROM outbox WHERE id = ?"
+        for kind, run, about, created_at, error in store.execute(sql, (delivery_id,)):
+            why = (error or "it was never tried").rstrip(".")
+            what = about or f"results of run {run}"
+            logger.warning("a %s of %s is dropped undelivered (%s): %r", kind, created_at, why, what)
+            if run:
+                set_note(store, run, DROPPED_NOTE, f"Some callbacks were dropped undelivered ({why}).")
+            _remove(store, delivery_id, "expired")
+
+
+def has_dropped(store: Store, run_id: int) -> bool:
+    return bool(store.execute("SELECT 1 FROM run_notes WHERE run = ? AND topic = ?", (run_id, DROPPED_NOTE)))
+
+
+def discard_for_watches(store: Store, watch_ids: Iterable[int]) -> None:
+    """For watches that their client has removed. One that a condition removes still has its last alert to send."""
+    sql = "SELECT id FROM outbox WHERE watch IN (SELECT value FROM json_each(?))"
+    for (delivery_id,) in store.execute(sql, (json.dumps(list(watch_ids)),)):
+        _remove(store, delivery_id, "discarded")
+
+
+def is_asked_for(store: Store, kind: Kind, url: str) -> bool:
+    """Someone has asked for a delivery to this receiver to be tried at once."""
+    return bool(store.execute("SELECT 1 FROM outbox WHERE kind = ? AND url = ? AND due < 0 LIMIT 1", (kind, url)))
 
 
 def retry_now(store: Store, run_id: int) -> None:
@@ -145,12 +198,14 @@ def free_claims(store: Store, kind: Kind) -> None:
     store.execute("UPDATE outbox SET due = 0 WHERE kind = ? AND due > ? AND due < ?", (kind, time.time(), HELD))
 
 
-def readdress_webhooks(store: Store, app: str, url: str, sign: Callable[[bytes], Mapping[str, str]]) -> None:
-    """Send what waits to another address, with other signatures. The deliveries keep their ids."""
+def readdress_webhooks(
+    store: Store, app: str, url: str, sign: Callable[[bytes], Mapping[str, str]], leave: str = ""
+) -> None:
+    """Send what waits to another address, with other signatures, unless it waits for `leave`. The ids stay."""
     after = 0
     while rows := store.execute(
-        "SELECT id, body FROM outbox WHERE app = ? AND id > ? AND +kind = ? ORDER BY id LIMIT 1000",
-        (app, after, Kind.WEBHOOK),
+        "SELECT id, body FROM outbox WHERE app = ? AND id > ? AND +kind = ? AND url != ? ORDER BY id LIMIT 1000",
+        (app, after, Kind.WEBHOOK, leave),
     ):
         for after, body in rows:
             store.execute(
@@ -159,7 +214,7 @@ def readdress_webhooks(store: Store, app: str, url: str, sign: Callable[[bytes],
             )
 
 
-def _remove(store: Store, delivery_id: int) -> None:
+def _remove(store: Store, delivery_id: int, fate: Literal["delivered", "discarded", "expired"]) -> None:
     for watch, url in store.execute("DELETE FROM outbox WHERE id = ? RETURNING watch, url", (delivery_id,)):
         if following := _first_of_watch(store, watch, url):
             store.execute("UPDATE outbox SET due = 0 WHERE id = ? AND due = ?", (following, HELD))

@@ -32,3 +32,12 @@ def _loss(store: Store, run: Run) -> str | None:
     if undelivered := outbox.waiting(store, run.id)[0]:
         return f"{undelivered:,} of its callbacks have not been delivered"
     return "it is unfinished" if run.loaded_at and not run.finished_at else None
+
+
+def prune_alerts(store: Store, before: str, *, force: bool, dry_run: bool) -> int:
+    """Drops waiting alerts at the end of their life, and with `force` all made by `before`. Returns how many."""
+    ids = outbox.alerts_made_by(store, max(before, outbox.end_of_life()) if force else outbox.end_of_life())
+    for start in () if dry_run else range(0, len(ids), outbox.EXPIRED_PER_STEP):
+        with store.transaction():
+            outbox.expire(store, ids[start : start + outbox.EXPIRED_PER_STEP])
+    return len(ids)

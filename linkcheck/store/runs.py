@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from linkcheck.errors import InputError
+from linkcheck.errors import InputError, OptionError
 from linkcheck.items import FOUND_COLUMN, Link, timestamp
 from linkcheck.options import Options
 from linkcheck.store.database import Lock, Store
@@ -22,6 +22,7 @@ from linkcheck.urls import mask_password
 
 LINKS_PER_TRANSACTION = 5000
 _FIELDS = "id, title, app, trusted, options, columns, total, done, created_at, loaded_at, finished_at, reused"
+_HAS_WORK_LEFT = "finished_at IS NULL OR owes_outputs OR EXISTS (SELECT 1 FROM outbox WHERE run = runs.id)"
 
 
 @dataclass(eq=False)
@@ -38,6 +39,7 @@ class Run:
     loaded_at: str | None
     finished_at: str | None
     reused: int = 0  # Of `done`, the results taken from earlier runs.
+    owes_outputs: bool = False  # Its owner has taken on outputs, and has yet to write them.
     lock: Lock | None = field(default=None, repr=False)  # Held by the run's owner.
 
     def release(self) -> None:
@@ -85,7 +87,7 @@ def create_run(
         lock = store.try_lock(f"run-{run_id}")
     try:
         _load(store, run_id, options, links, trusted)
-    except InputError:
+    except (InputError, OptionError):
         delete_run(store, run_id)
         raise
     finally:
@@ -98,7 +100,10 @@ def create_run(
 
 
 def claim_same_run(store: Store, options: Options, links: Iterable[Link], *, trusted: bool = True) -> Run | None:
-    """The newest ownerless run of the same links and verdict options. Its other options become those given."""
+    """The newest ownerless run of the same links and verdict options, if it has links, outputs or deliveries left.
+
+    Its other options become those given.
+    """
     digest = sha256()
     for _ in _batches(links, digest):
         pass
@@ -106,11 +111,27 @@ def claim_same_run(store: Store, options: Options, links: Iterable[Link], *, tru
         "SELECT id FROM runs WHERE digest = ? AND verdict_options = ? AND trusted = ? AND app IS NULL ORDER BY id DESC",
         (digest.hexdigest(), options.to_json(verdict_only=True), trusted),
     ):
-        if run := claim_run(store, run_id):
-            store.execute("UPDATE runs SET options = ? WHERE id = ?", (options.to_json(), run_id))
-            run.options = options
-            return run
+        if not (run := claim_run(store, run_id)):
+            continue
+        if not store.execute(f"SELECT 1 FROM runs WHERE id = ? AND ({_HAS_WORK_LEFT})", (run_id,)):
+            run.release()
+            break  # What older runs left undone, this one has done.
+        set_options(store, run, options)
+        set_owes_outputs(store, run, False)  # The new owner has outputs of its own, or none.
+        return run
     return None
+
+
+def set_options(store: Store, run: Run, options: Options) -> None:
+    """They may differ only in what affects no verdict."""
+    store.execute("UPDATE runs SET options = ? WHERE id = ?", (options.to_json(), run.id))
+    run.options = options
+
+
+def set_owes_outputs(store: Store, run: Run, owes: bool) -> None:
+    """While a run owes outputs it can be resumed, even with all its links checked."""
+    store.execute("UPDATE runs SET owes_outputs = ? WHERE id = ?", (owes, run.id))
+    run.owes_outputs = owes
 
 
 def delete_run(store: Store, run_id: int) -> None:

@@ -14,6 +14,7 @@ _RENAMED = {
     "follow-redirects": "follow_redirects",
     "user-agent": "user_agent",
     "proxy-url": "proxy",
+    "auth-host": "auth_host",
 }
 _WITHOUT_EFFECT = {"keepalive", "socket-timeout", "conn-timeout", "method"}
 

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import onigurumacffi
-
 from linkcheck.errors import OptionError
 from linkcheck.options.declare import flag, one_line, seconds, secret
 from linkcheck.options.fetching import web_address
@@ -17,6 +15,7 @@ from linkcheck.watch.alerts import Webhook, notice_service
 from linkcheck.watch.appfile import Node
 from linkcheck.watch.conditions import BUILT_IN, Condition, find_condition
 from linkcheck.watch.conditions.google import TOKEN_URL, ServiceAccount
+from linkcheck.watch.ruby_regex import ruby_regex
 from linkcheck.watch.schedule import DEFAULT_TIERS, Schedule, Tier, read_cron
 
 API_ADDRESSES = {
@@ -170,16 +169,8 @@ def _rule(entry: Node) -> Rule:
             key: entry[key].parse(parser) for key, (_, parser) in condition.options.items() if key in entry.mapping()
         }
         options = condition.defaults | given
-    matches = entry["linkRegex"].parse(_ruby_regex) if entry["linkRegex"] else bool
+    matches = entry["linkRegex"].parse(ruby_regex) if entry["linkRegex"] else bool
     return Rule(name, condition, options, matches, entry["removeIfApplies"].parse_or(False, flag))
-
-
-def _ruby_regex(pattern: str) -> Callable[[str], object]:
-    try:
-        search: Callable[[str], object] = onigurumacffi.compile(pattern).search
-    except onigurumacffi.OnigError as error:
-        raise ValueError(f"expected a Ruby regular expression ({error})") from None
-    return search
 
 
 def _settings(node: Node) -> dict[str, Any]:

@@ -116,7 +116,7 @@ def test_a_resumed_run_has_one_whole_archive(web, cli, tmp_path):
     process.wait()
     path.write_bytes(path.read_bytes() + gzip.compress(b"WARC/1.1\r\nWARC-Type: response\r\n" * 99)[:40])  # Torn.
     go_on.set()
-    for _ in range(2):  # The second finds the run finished.
+    for _ in range(2):  # The second finds no work left, and makes a new archive.
         assert cli("check", *links, "--warc", path, "--resume").returncode == 0
         records = read_warc(path)
         assert sorted(record.uri for record in records if record.kind == "response") == sorted(links)

@@ -80,3 +80,28 @@ def test_another_list_or_other_options_make_a_new_run(web, cli, change):
     link, options = (site.url("/b"), []) if change == "list" else (site.url("/a"), ["--failure-text", "gone"])
     again = cli("check", "-", "--resume", *options, stdin=link)
     assert (again.stdout, "a new one starts" in again.stderr) == ("Run 2: 1 link, 1 ok.\n", True)
+
+
+def test_a_complete_run_is_not_passed_off_as_new(web, cli, scrapy, check, tmp_path):
+    site = web.site()
+    doors = [
+        lambda: cli("check", site.url(), "--resume", "-o", "out.csv"),
+        lambda: scrapy("crawl", "check", f"-aurls={site.url()}", "-aresume=1", "-O", "out.csv"),
+        lambda: check(urls=site.url(), resume=True, db=tmp_path / "linkcheck.db"),
+    ]
+    for number, door in enumerate([*doors, doors[0]], 1):
+        door()
+        assert (len(site.requests), stored(tmp_path)) == (number, number)
+
+
+def test_a_run_whose_outputs_failed_is_resumed_to_write_them(web, cli, scrapy, tmp_path):
+    def obstruct(_):
+        (tmp_path / "out.csv").mkdir()
+        return page()
+
+    site = web.site(obstruct)
+    command = ["check", site.url(), "--resume", "-o", "out.csv"]
+    assert cli(*command).returncode == 3
+    (tmp_path / "out.csv").rmdir()
+    assert (cli(*command).returncode, len(site.requests)) == (0, 1)
+    assert site.url() in (tmp_path / "out.csv").read_text()

@@ -36,7 +36,7 @@ def test_the_manuals_example_does_what_it_says(web, cli, config, monkeypatch, tm
     shop.routes["/old"] = page(body="This listing has ended")
     links = [wiki.url(), *map(shop.url, ("/products/7", "/faq", "/old", "/a.pdf", "/a")), "http://de.linkedin.com:1/"]
     pins = [f"--resolve={host}=127.0.0.1" for host in (wiki.host, shop.host, "de.linkedin.com")]
-    rows = json_lines(cli("check", *links, *pins, "-o", "-").stdout)
+    rows = json_lines(cli("check", *links, *pins, "--config", "linkcheck.toml", "-o", "-").stdout)
     expected = ["ok", "failure_text", "ok", "failure_text", "ok", "forbidden", "excluded"]
     assert {row["input"]: row["reason"] for row in rows} == dict(zip(links, expected, strict=True))
     assert wiki.requests[0].headers["authorization"] == "Bearer hunter2"

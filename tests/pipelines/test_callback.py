@@ -1,7 +1,11 @@
 import hashlib
 import hmac
 import json
+import sqlite3
+import time
+from contextlib import closing
 
+from linkcheck.items import timestamp
 from tests.support.doors import wait_until
 from tests.support.web import in_turn, page, reply
 
@@ -68,3 +72,15 @@ def test_the_callback_is_the_operators_own_even_where_the_list_is_a_strangers(we
     public = web.site({"/": reply(200, inner.url(), content_type="text/plain")}, host="127.0.0.2", address="127.0.0.2")
     check(file=public.url(), allow_network="127.0.0.2/32", callback=receiver.url())
     assert [row["reason"] for row in rows_of(receiver)] == ["private_address"]
+
+
+def test_a_delivery_is_dropped_after_its_life_and_the_run_says_so(web, cli, tmp_path):
+    site, receiver = web.site(), web.site(lambda _: reply(500))
+    command = ["check", site.url(), "--callback", receiver.url(), "--resume"]
+    cli(*command, "--callback-wait", "0.1")
+    with closing(sqlite3.connect(tmp_path / "linkcheck.db")) as db, db:
+        db.execute("UPDATE outbox SET created_at = ?", (timestamp(time.time() - 7.1 * 86400),))
+    tried, done = len(receiver.requests), cli(*command)
+    assert (done.returncode, len(receiver.requests), len(site.requests)) == (3, tried + 1, 1)
+    assert "dropped undelivered (it answered 500)" in done.stdout
+    assert "waited for 7 days were dropped" in done.stderr

@@ -92,6 +92,13 @@ def test_a_site_that_gives_no_list_is_explained(web, work, answer, said):
     assert said in done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.parametrize(("status", "code"), [(500, 0), (404, 1), (502, 1)])
+def test_a_batch_of_only_deleted_resources_is_no_failure_but_a_broken_look_up_is(web, work, status, code):
+    portal = DeadOrAlive({"a": reply(status), "b": reply(status)})
+    done = work(web.site(portal), "--retries", "0")
+    assert (done.returncode, portal.posts, "2 not looked up" in done.stderr) == (code, [], True)
+
+
 def test_a_taken_port_and_a_wrong_call_have_the_old_exit_codes(web, program):
     site = web.site()
     with socket.create_server(("127.0.0.1", 0)) as holder:

@@ -125,6 +125,7 @@ def test_settings_keep_what_is_not_given_and_apply_to_their_application(service,
     assert defaults["rateInChecksPerMinute"] == 1_000_000
     assert batches.set(userAgentString="Ad checker") == defaults | {"userAgentString": "Ad checker"}
     changed = {"rateInChecksPerMinute": 6000, "userAgentString": "Ad checker"}
+    assert batches.set(rateInChecksPerMinute="60")["rateInChecksPerMinute"] == 60
     assert batches.set(rateInChecksPerMinute=6000, userAgentString=None) == changed
     site = web.site()
     batches.check([site.url()])

@@ -6,6 +6,7 @@ import pytest
 from linkcheck.errors import OptionError
 from linkcheck.watch.alerts import Alert, Webhook
 from linkcheck.watch.applications import load_applications
+from linkcheck.watch.ruby_regex import ruby_regex
 from linkcheck.watch.schedule import DEFAULT_TIERS, Tier
 from tests.support.doors import ROOT
 
@@ -146,3 +147,19 @@ def test_the_webhook_in_the_docs_is_what_is_sent():
     for name, value in webhook.signatures(body).items():
         assert value == "sha1=d48cf3df0ec5ce17e37f8acb41daead428b6d3d8" and f"{name}: {value}" in docs
     assert Webhook("http://a/", "", encode_link=False).body(alert).startswith(b'{"link":"http://example.com/a",')
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matching", "other"),
+    [
+        (r"\A[\h-]+\z", "0a-F", "0g"),
+        (r"^\H\\h$", "g\\h", "a\\h"),
+        (r"(?<x>[ab])\k<x>", "bb", "ab"),
+        (r"\A(?<x>[ab])\g<x>\z", "ab", "ac"),
+        (r"[a-z&&[^aeiou]]", "x", "e"),
+        (r"A(?i)b\u{e9}", "ABÉ", "abé"),
+        (r"(?x) a {,2} \/ [[:upper:]]\p{Alpha} # comment", "/Bc", "/bc"),
+    ],
+)
+def test_patterns_are_read_as_ruby_reads_them(pattern, matching, other):
+    assert (bool(ruby_regex(pattern)(matching)), bool(ruby_regex(pattern)(other))) == (True, False)

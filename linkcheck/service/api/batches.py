@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, HTTPException, Request, Response
-from pydantic import AfterValidator, BaseModel, Field, StrictInt, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StrictInt, ValidationError
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -38,8 +38,15 @@ class NewBatch(BaseModel):
     failureMatchTexts: Texts | None = None
 
 
+def _as_number(value: Any) -> Any:
+    """Cloud Endpoints took a number as a string too, which is how a cell of a sheet can arrive."""
+    if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,18}\s*", value):
+        return int(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 class NewSettings(BaseModel):
-    rateInChecksPerMinute: Annotated[StrictInt, Field(ge=1, lt=2**31)] | None = None
+    rateInChecksPerMinute: Annotated[StrictInt, Field(ge=1, lt=2**31), BeforeValidator(_as_number)] | None = None
     userAgentString: Annotated[Text, AfterValidator(one_line)] | None = None
 
 
