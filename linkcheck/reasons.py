@@ -84,6 +84,8 @@ class Reason(StrEnum):
     EXCLUDED = "excluded", Verdict.SKIPPED
     PRIVATE_ADDRESS = "private_address", Verdict.SKIPPED
     OUTSIDE_ROOT = "outside_root", Verdict.SKIPPED
+    CRAWL_LIMIT = "crawl_limit", Verdict.SKIPPED
+    LOGS_OUT = "logs_out", Verdict.SKIPPED
     ROBOTS = "robots", Verdict.SKIPPED
 
     @property
@@ -122,6 +124,8 @@ class Caveat(StrEnum):
     EMPTY_FILE = "empty_file"
     MISSING_ANCHOR = "missing_anchor"
     UNDEFINED_REFERENCE = "undefined_reference"
+    ORPHAN = "orphan"
+    REFUSES_PROGRAMS = "refuses_programs"
     FORMAT_MISMATCH = "format_mismatch"
     CERTIFICATE_EXPIRES_SOON = "certificate_expires_soon"
     INCOMPLETE_CHAIN = "incomplete_chain"

@@ -6,6 +6,21 @@ from linkcheck.net.fetch import Fetch
 from linkcheck.verdicts.page import MAX_TEXT_BYTES
 from linkcheck.verdicts.questions import Question
 
+_CHROME = 156
+# What Chrome on Windows sends for an address that was typed in, besides the Accept headers that we always send.
+BROWSER_HEADERS = (
+    "User-Agent: Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko)"
+    f" Chrome/{_CHROME}.0.0.0 Safari/537.36",
+    f'Sec-CH-UA: "Chromium";v="{_CHROME}", "Google Chrome";v="{_CHROME}", "Not_A Brand";v="24"',
+    "Sec-CH-UA-Mobile: ?0",
+    'Sec-CH-UA-Platform: "Windows"',
+    "Upgrade-Insecure-Requests: 1",
+    "Sec-Fetch-Site: none",
+    "Sec-Fetch-Mode: navigate",
+    "Sec-Fetch-User: ?1",
+    "Sec-Fetch-Dest: document",
+)
+
 
 def question_for(check: Check) -> Question:
     plan, options, is_link = check.plan, check.options, not check.is_probe
@@ -23,11 +38,12 @@ def question_for(check: Check) -> Question:
 def fetch_for(check: Check, default_headers: tuple[str, ...]) -> Fetch:
     options, plan, question = check.options_here, check.plan, question_for(check)
     reads_text = question.text_rules or plan.selectors or plan.keeps_text
+    identity = BROWSER_HEADERS if check.as_browser else (f"User-Agent: {plan.user_agent or options.user_agent}",)
     fetch = Fetch(
         check.url,
         check.rules,
         plan.timeout or options.timeout,
-        (f"User-Agent: {plan.user_agent or options.user_agent}", *default_headers),
+        identity + default_headers,
         cookies=check.chain.cookies,
         came_from=check.chain.came_from,
         proxy=options.proxy_address,

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 from linkcheck.engine.link_check import Check, Follow, Outcome
 from linkcheck.engine.scheduler import Scheduler
 from linkcheck.memo import Memo
+from linkcheck.net.hsts import is_upgraded, over_https, strict_hosts_of
 from linkcheck.reasons import Finding, Reason, Verdict
 from linkcheck.urls import DEFAULT_PORTS, Url
 from linkcheck.verdicts.evidence import Reply
@@ -20,11 +22,16 @@ SUGGESTION_LASTS = 600
 _WORTH_A_PROBE = SILENCE | CERTIFICATE_FAULTS | {Reason.NO_SUCH_HOST}
 
 
+class _Root(NamedTuple):
+    url: Url
+    strict_hosts: tuple[str, ...]  # Those that insisted on https when it was fetched.
+
+
 class Forms:
     def __init__(self, scheduler: Scheduler, follow: Follow) -> None:
         self._scheduler = scheduler
         self._follow = follow
-        self._working_roots: Memo[Url | None] = Memo(KEPT_SUGGESTIONS, lambda _: SUGGESTION_LASTS, scheduler.clock)
+        self._working_roots: Memo[_Root | None] = Memo(KEPT_SUGGESTIONS, lambda _: SUGGESTION_LASTS, scheduler.clock)
 
     async def best(self, check: Check) -> tuple[Check, Outcome]:
         """The check of the best form, and how it ended."""
@@ -53,18 +60,28 @@ class Forms:
         """Beside the link's retries, so that a dead host costs no more time."""
         self._working_roots.prefetch(_key(check), lambda: self._probe_roots(check))
 
-    async def suggest(self, check: Check) -> None:
-        if root := await self._working_roots.get(_key(check), lambda: self._probe_roots(check)):
-            check.notes.suggestion = root._replace(target=check.link.target, fragment=check.link.fragment).shown
+    async def suggest(self, check: Check) -> bool:
+        """Returns whether the check has moved on to https instead, as a browser that knows the site would."""
+        link, root = check.link, await self._working_roots.get(_key(check), lambda: self._probe_roots(check))
+        if root is None:
+            return False
+        is_same_host = root.url.origin == over_https(link).origin
+        if is_same_host and check.follows_redirects and is_upgraded(link, root.strict_hosts):
+            check.chain.upgrade()
+            check.attempts.last_failure, check.priority = None, check.priority.for_follow_up()
+            return True
+        check.notes.suggestion = root.url._replace(target=link.target, fragment=link.fragment).shown
+        return False
 
-    async def _probe_roots(self, check: Check) -> Url | None:
+    async def _probe_roots(self, check: Check) -> _Root | None:
         link = check.link
         roots = other_forms(link.at("/")._replace(userinfo=""), keep_port=link.port != DEFAULT_PORTS[link.scheme])
         probes = [check.probe(url, timeout=min(check.options.timeout, PROBE_TIMEOUT)) for url in roots]
         for probe, outcome in zip(probes, await asyncio.gather(*map(self._follow, probes)), strict=True):
             # A root that is forbidden or missing still shows that the origin is there.
             if _rank(probe, outcome) == 0 or (isinstance(outcome, Reply) and outcome.status in (401, 403, 404)):
-                return probe.link
+                strict = strict_hosts_of(probe.url, outcome) if isinstance(outcome, Reply) else ()
+                return _Root(probe.link, probe.chain.strict_hosts + strict)
         return None
 
     async def _first_working(self, forms: list[Check], tries: Sequence["asyncio.Future[Outcome]"]) -> int:

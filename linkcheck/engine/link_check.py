@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from linkcheck.engine.priority import Priority
 from linkcheck.net.chain import Chain
 from linkcheck.net.guard import AddressRules
+from linkcheck.net.hsts import is_upgraded, over_https
 from linkcheck.options import Options
 from linkcheck.reasons import Finding
 from linkcheck.urls import Url
@@ -57,6 +58,15 @@ class Attempts:
 
 
 @dataclass(slots=True)
+class Look:
+    """The state of a link's second look."""
+
+    host: str | None = None  # The one that is asked with a browser's headers.
+    refusal: Outcome | None = None  # What led to the look, until that has had its own outcome.
+    withdrawn: bool = False  # The host minds a browser's headers more than ours.
+
+
+@dataclass(slots=True)
 class Notes:
     """What middlewares tell the judge."""
 
@@ -72,7 +82,7 @@ class Notes:
 class Check:
     __slots__ = (
         *("link", "run_options", "options", "rules", "plan", "priority"),
-        *("chain", "attempts", "notes", "ticket", "best_form", "__weakref__"),
+        *("chain", "attempts", "look", "notes", "ticket", "best_form", "__weakref__"),
     )
 
     def __init__(self, link: Url, options: Options, rules: AddressRules, priority: Priority, plan: Plan) -> None:
@@ -83,7 +93,10 @@ class Check:
         self.plan = plan
         self.priority = priority
         self.chain = Chain(link)  # Moved on by the redirect middleware.
+        if link.scheme == "http" and plan.follows_redirects and self.options.follow_redirects and is_upgraded(link):
+            self.chain.upgrade()
         self.attempts = Attempts(self.options.retries)
+        self.look = Look()
         self.notes = Notes()
         self.ticket: Ticket | None = None  # Set by the scheduler while it keeps a turn for the first request.
         self.best_form: Check | None = None  # Set by the variant middleware: the check that stands for this one.
@@ -98,13 +111,18 @@ class Check:
         return self.plan.probe_for is not None
 
     @property
+    def as_browser(self) -> bool:
+        return self.look.host == self.chain.url.host and not self.look.withdrawn
+
+    @property
     def follows_redirects(self) -> bool:
         return self.plan.follows_redirects and (self.options.follow_redirects or self.is_probe)
 
     @property
     def at_own_origin(self) -> bool:
         """Only the link's own origin gets configured headers and credentials."""
-        return self.url.origin == (self.plan.probe_for or self.link).origin
+        own = self.plan.probe_for or self.link
+        return self.url.origin == own.origin or (self.url.origin == over_https(own).origin and is_upgraded(own))
 
     @property
     def options_here(self) -> Options:
@@ -126,4 +144,5 @@ class Check:
         plan.setdefault("user_agent", self.plan.user_agent)
         probe = Check(url, self.run_options, self.rules, self.priority.for_probe(), Plan(**plan))
         probe.attempts.left, probe.chain.came_from = retries, self.chain.came_from
+        probe.look.host = None if self.look.withdrawn else self.look.host
         return probe

@@ -38,6 +38,6 @@ async def check_single(
         return Result.of(forms)
     check = Check(forms[0], options, rules, priority, plan._replace(other_forms=tuple(forms[1:])))
     outcome = await follow(check)
-    result, anchors, _ = await judge.judge(check.best_form or check, outcome)
+    result, anchors, *_ = await judge.judge(check.best_form or check, outcome)
     judge_anchor(result, anchors)
     return result

@@ -27,7 +27,8 @@ class VariantMiddleware(Component):
             self._forms.look_for_suggestion(check)
         return None
 
-    async def process_exception(self, request: Request, exception: Exception) -> None:
+    async def process_exception(self, request: Request, exception: Exception) -> Request | None:
         check = open_check_of(request)
         if check and isinstance(exception, FetchError) and self._forms.wants_suggestion(check, exception.finding):
-            await self._forms.suggest(check)
+            return request.replace(url=check.url.wire) if await self._forms.suggest(check) else None
+        return None

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from linkcheck.items import Hop
 from linkcheck.net.fetch import Fetch
+from linkcheck.net.hsts import is_upgraded, over_https, strict_hosts_of
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
 from linkcheck.verdicts.evidence import FetchError, Reply
@@ -14,7 +15,7 @@ from linkcheck.verdicts.redirects import MAX_REDIRECTS, MAX_VISITS, Redirect, ht
 class Chain:
     """How far a link has been followed."""
 
-    __slots__ = ("came_from", "cookies", "hops", "seconds", "trail", "url")
+    __slots__ = ("came_from", "cookies", "hops", "seconds", "strict_hosts", "trail", "url")
 
     def __init__(self, url: Url, came_from: str | None = None, cookies: tuple[str, ...] = ()) -> None:
         self.url = url  # What is asked for next.
@@ -23,12 +24,22 @@ class Chain:
         self.came_from = came_from  # As in Fetch.
         self.cookies = cookies
         self.seconds = 0.0  # Spent on the hops.
+        self.strict_hosts: tuple[str, ...] = ()  # Those on the way that insist on https.
+
+    def upgrade(self) -> None:
+        """Goes to https without asking. Chromium reports that as a redirect with this status."""
+        self.hops.append(Hop(url=self.url.shown, status=307, kind="permanent"))
+        self.url = over_https(self.url)
+        self.trail = (*self.trail, self.url)
 
     def advance(self, redirect: Redirect, reply: Reply) -> Finding | None:
         """Moves on to the redirect's target, or returns why it cannot."""
         kind, to = redirect
         if isinstance(to, Finding):
             return to
+        self.strict_hosts += strict_hosts_of(self.url, reply)
+        if is_upgraded(to, self.strict_hosts):
+            to = over_https(to)
         if len(self.hops) >= MAX_REDIRECTS:
             return Finding(Reason.REDIRECT_LOOP, f"The link redirects more than {MAX_REDIRECTS} times.")
         if self.trail[:-1].count(to) >= MAX_VISITS:

@@ -26,7 +26,8 @@ from linkcheck.urls import Url
 from linkcheck.verdicts.evidence import Reply
 
 MAX_HEAD_BYTES = 1_000_000  # Chromium stops at 256 KiB.
-_STATUS_LINE = re.compile(rb"\A.{0,4}?HTTP\S*[ \t]+(\d{3})", re.I | re.DOTALL)
+# Radio streams answer "ICY 200 OK".
+_STATUS_LINE = re.compile(rb"\A.{0,4}?(?:HTTP\S*|ICY)[ \t]+(\d{3})", re.I | re.DOTALL)
 _POLL = 0.1
 
 

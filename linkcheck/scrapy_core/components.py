@@ -49,6 +49,7 @@ COMPONENTS: dict[str, dict[str, Any]] = {
         "linkcheck.middlewares.redirects.RedirectMiddleware": 600,
         "linkcheck.middlewares.render.RenderMiddleware": 620,
         "linkcheck.middlewares.retry.RetryMiddleware": 650,
+        "linkcheck.middlewares.second_look.SecondLookMiddleware": 655,
         "linkcheck.middlewares.outage.OutageMiddleware": 660,
         "linkcheck.archive.recorder.WarcRecorder": 950,
     },
