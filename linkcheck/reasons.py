@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+from linkcheck.urls import mask_password
+
 
 class Verdict(StrEnum):
     OK = "ok"
@@ -142,4 +144,5 @@ class Finding(NamedTuple):
 
 def check_failed(error: BaseException) -> Finding:
     """For a fault of our own, or of a user's component."""
-    return Finding(Reason.CHECK_FAILED, f"The check itself failed ({type(error).__name__}).")
+    cause = " ".join(mask_password(f"{type(error).__name__}: {error}").split()).removesuffix(":")[:200]
+    return Finding(Reason.CHECK_FAILED, f"The check itself failed ({cause}).")

@@ -37,7 +37,7 @@ class Forms:
         """The check of the best form, and how it ended."""
         plan, priority = check.plan._replace(other_forms=(), suggests_forms=False), check.priority.for_follow_up()
         urls = (check.link, *check.plan.other_forms)
-        forms = [Check(url, check.run_options, check.rules, priority, plan) for url in urls]
+        forms = [Check(url, check.run_options.for_guess(url), check.rules, priority, plan) for url in urls]
         tries = [asyncio.ensure_future(self._follow(forms[0]))]
         try:
             await asyncio.wait(tries, timeout=HEAD_START)

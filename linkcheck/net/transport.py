@@ -16,11 +16,12 @@ from linkcheck.net.failures import HTTP2_FAULTS, MALFORMED, translate
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.handles import is_forwarded, new_handle, prepare, reset, trust_store
 from linkcheck.net.pools import Pools
+from linkcheck.net.proxies import proxy_failure
 from linkcheck.net.resolver import THREADS, Resolver
 from linkcheck.net.route import Route, Router
 from linkcheck.reasons import Caveat, Finding, Reason
 from linkcheck.verdicts.evidence import FetchError, Reply
-from linkcheck.verdicts.status import REDIRECT_KINDS, may_be_the_proxys
+from linkcheck.verdicts.status import REDIRECT_KINDS
 
 CONNECTIONS = 1000  # With more than this open, idle ones are closed. Each costs about 100 kB.
 BARE_CONNECTIONS = 32  # Each has a thread.
@@ -233,9 +234,8 @@ def _reply(curl: pycurl.Curl, fetch: Fetch, route: Route, receiver: Receiver, co
         if headless and status in REDIRECT_KINDS and "location" not in reply.headers:
             message = f"{fetch.url.host} redirects, and its headers could not be read far enough to tell where."
             raise FetchError(Finding(Reason.CHECK_FAILED, message), connected=True)
-        if is_forwarded(fetch.url, route) and may_be_the_proxys(reply):
-            message = f"The proxy answered {status}, which may be its own word or that of {fetch.url.host}."
-            raise FetchError(Finding(Reason.PROXY_FAILURE, message), connected=True)
+        if is_forwarded(fetch.url, route) and (failure := proxy_failure(reply, fetch.url.host)):
+            raise FetchError(failure, connected=True)
         if fault:
             reply.warnings = (Caveat.MALFORMED_HEADERS,) if headless else _BODY_CAVEATS.get(code, ())
         if fetch.record_request:

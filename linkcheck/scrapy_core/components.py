@@ -1,5 +1,6 @@
 """The components and the defaults that our spiders bring with them, into any project."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,6 +26,7 @@ DEFAULTS: dict[str, Any] = {
     "FEED_MODE": "overwrite",  # For FEEDS; -o appends and -O overwrites, as ever.
     "LOG_FORMATTER": "linkcheck.extensions.logs.QuietFormatter",
     "WARN_ON_GENERATOR_RETURN_VALUE": False,  # It parses each callback's source.
+    "MEMUSAGE_ENABLED": sys.platform != "win32",  # There it would only warn that it cannot work.
     # Each of these opens a port that runs Python.
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,

@@ -62,16 +62,6 @@ def may_pass(reply: Reply) -> bool:
     return reply.status in (408, 421, 425) or (500 <= reply.status < 600 and reply.status not in (501, 505))
 
 
-def may_be_the_proxys(reply: Reply) -> bool:
-    """Over plain http, a proxy that cannot reach a site answers in its place. One that only relays adds a Via."""
-    headers = reply.headers
-    if reply.status < 500:
-        return False
-    if "x-squid-error" in headers or "error=" in headers.get("proxy-status", ""):  # The second is RFC 9209.
-        return True
-    return reply.status in (502, 503, 504) and "via" not in headers and "retry-after" not in headers
-
-
 def asks_to_slow_down(reply: Reply) -> bool:
     return reply.status == 429 or (reply.status == 503 and "retry-after" in reply.headers)
 

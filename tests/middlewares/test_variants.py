@@ -66,4 +66,4 @@ def test_a_full_link_stays_broken_and_its_origin_is_probed_once_without_its_secr
 def test_a_full_link_that_gets_an_answer_is_not_probed(web, check):
     site = web.site({}, host="a.invalid")
     [result] = check(site.url("/gone"), resolve=["a.invalid=127.0.0.1", "www.a.invalid=127.0.0.1"])
-    assert (result.suggestion, site.targets) == (None, ["/gone"])
+    assert (result.suggestion, site.targets) == (None, ["/gone", "/gone"])  # The second is the second look.

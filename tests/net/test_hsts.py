@@ -10,7 +10,9 @@ def plain(link):
 def test_a_preloaded_host_is_asked_over_https_only(web, check):
     secure, insecure = web.site(tls=True, host="tides.dev"), web.site(host="ferries.app")
     pinned = ["tides.dev=127.0.0.1", "ferries.app=127.0.0.1", "www.ferries.app=127.0.0.1"]
-    works, fails = check(plain(secure.url()), insecure.url(), resolve=pinned, retries=0, header="X-Key: 7")
+    works, fails = check(
+        plain(secure.url()), insecure.url(), resolve=pinned, retries=0, header="X-Key: 7", auth_host="tides.dev"
+    )
     assert (works.verdict, works.suggestion) == ("ok", secure.url())
     assert works.redirects == [{"url": plain(secure.url()), "status": 307, "kind": "permanent"}]
     assert secure.requests[0].headers["x-key"] == "7"
