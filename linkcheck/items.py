@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
@@ -33,6 +34,8 @@ _column_values = attrgetter(*COLUMNS)
 
 
 FOUND_COLUMN = "column"  # The further column of a found link's row.
+LINK_COLUMN = "link_column"  # Names the link's own column, in a table with several.
+ANSWER_COLUMNS = ("verdict", "message", "suggestion")  # A returned sheet has them after each column of links.
 
 
 class Found(NamedTuple):
@@ -41,6 +44,36 @@ class Found(NamedTuple):
     column: int = 0
     depth: int = 1  # Pages between the run's start and the link.
     trusted: bool = False  # It may lead to a private address.
+
+
+class Terms(NamedTuple):
+    """What a row's verdict depends on besides its link. The store keeps these in order, so a new one goes last."""
+
+    doubt: str | None = None  # Why the link may have been misread, as a sentence. Its failure is then `unsure`.
+    unfilled: str | None = None  # A macro in its host or path that has no value.
+    expected: str | None = None  # Where it must end.
+    first_on_phone: int | None = None  # Its forms from this one on, counted from 0, are fetched as a phone.
+    tracking: Sequence[str] = ()  # Parameters that must survive its redirects, beside the well-known ones.
+
+
+class TableRead(NamedTuple):
+    """Where the links of a sheet or a text table stand."""
+
+    source: str  # As its rows have it.
+    sheet: str | None
+    header: int  # Its line; 0 if it has none.
+    columns: dict[str, int]  # By LINK_COLUMN's value: each checked column's place, from 0. The main one is first.
+
+
+class ListRead(NamedTuple):
+    """What was read of one file."""
+
+    source: str
+    note: str  # For the summary.
+    tables: Sequence[TableRead] = ()
+    encoding: str | None = None  # None for a workbook.
+    separator: str = ""  # Empty if each line is one cell.
+    content: bytes | None = None  # The file, packed with zlib.
 
 
 class Link(NamedTuple):
@@ -53,6 +86,8 @@ class Link(NamedTuple):
     # What to fetch, if not `input` itself. Of several, the worst result counts; none at all makes the row `skipped`.
     targets: tuple[str, ...] | None = None
     found: Found | None = None  # Only in a run whose options have `finds_links`.
+    terms: Terms | None = None
+    ends: ListRead | None = None  # On a file's last link, so that it reaches the run through any door.
 
 
 class Hop(TypedDict):

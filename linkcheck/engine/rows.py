@@ -5,13 +5,15 @@ from copy import copy
 
 import orjson
 
-from linkcheck.items import Result
-from linkcheck.reasons import Caveat
+from linkcheck.items import Result, Terms
+from linkcheck.reasons import Caveat, Finding, Reason, Verdict
 from linkcheck.store.database import Store
-from linkcheck.store.frontier import Target, occurrences_of
+from linkcheck.store.frontier import Target, forms_in, occurrences_of
+from linkcheck.store.links import terms_from
 from linkcheck.store.targets import Answer
 from linkcheck.verdicts.caveats import lacks_anchor
 from linkcheck.verdicts.inputs import fragment_of
+from linkcheck.verdicts.targets import drops_parameters, judge_target
 
 
 def rows_of(store: Store, run_id: int, target: Target, answer: Answer) -> Iterator[Result]:
@@ -20,9 +22,13 @@ def rows_of(store: Store, run_id: int, target: Target, answer: Answer) -> Iterat
         if target.occurrences > 1:
             row = copy(row)
             row.warnings = list(row.warnings)
-        if given.spelling and (fragment := fragment_of(given.spelling)) is not None:
+        if "#" in given.spelling and (fragment := fragment_of(forms_in(given.spelling)[0].address)) is not None:
             _add_fragment(row, fragment)
         judge_anchor(row, answer.anchors)
+        if terms := terms_from(given.terms):
+            _apply_terms(row, terms)
+        if row.redirects and drops_parameters(row, terms.tracking if terms else ()):
+            row.warnings.append(Caveat.DROPS_PARAMETERS)
         row.run, row.id, row.source, row.line, row.input = run_id, *given[:4]
         row.extra = {**(orjson.loads(given.extra) if given.extra else {}), **row.extra}
         yield row
@@ -31,6 +37,17 @@ def rows_of(store: Store, run_id: int, target: Target, answer: Answer) -> Iterat
 def judge_anchor(row: Result, anchors: frozenset[str] | None) -> None:
     if anchors is not None and lacks_anchor((row.final_url or "").partition("#")[2], anchors):
         row.warnings.append(Caveat.MISSING_ANCHOR)
+
+
+def _apply_terms(row: Result, terms: Terms) -> None:
+    if terms.expected:
+        judge_target(row, terms.expected)
+    fails = row.verdict in (Verdict.BROKEN, Verdict.INVALID)
+    if terms.unfilled and (fails or row.reason is Reason.NO_LINK):
+        message = f"The row gives no value for {terms.unfilled}, so the address that visitors get is not known."
+        row.overrule(Finding(Reason.UNFILLED_MACRO, message, terms.unfilled))
+    elif terms.doubt and fails:
+        row.overrule(Finding(Reason.UNCERTAIN_LINK, f"{row.message} {terms.doubt}"))
 
 
 def _add_fragment(row: Result, fragment: str) -> None:

@@ -25,6 +25,7 @@ from linkcheck.scrapy_core.crawl import Crawl
 from linkcheck.scrapy_core.signals import results_stored
 from linkcheck.store.database import Store
 from linkcheck.store.history import history_of
+from linkcheck.store.notes import notes_of
 from linkcheck.store.runs import Run
 
 
@@ -78,7 +79,11 @@ def shape_feeds(settings: BaseSettings, store: Store, run: Run) -> None:
         if not feed["fields"] and feed["format"] not in (*LINE_FORMATS, "json"):
             shaped["fields"] = view.columns
         if report:
-            shaped["item_export_kwargs"] = {"view": view, **feed["item_export_kwargs"]}
+            shaped["item_export_kwargs"] = {
+                "view": view,
+                "run_notes": lambda: notes_of(store, run.id),
+                **feed["item_export_kwargs"],
+            }
         if report or view.only or view.history:
             shaped["item_processor"] = _processor(store, None if report else view, feed.get("item_processor"))
         feeds.set(uri, shaped, feeds.getpriority(uri))

@@ -71,7 +71,7 @@ def _plain_list(lines: Iterable[str], source: str) -> Iterator[Link]:
             if line in NO_LINK:
                 yield Link(source, number, line, None, ())
                 continue
-        yield new_link((source, number, line, None, resolve_macros(line) if "{" in line else None, None))
+        yield new_link((source, number, line, None, resolve_macros(line) if "{" in line else None, None, None, None))
 
 
 def _single_cells(lines: Iterable[str]) -> Iterator[Row]:

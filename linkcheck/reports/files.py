@@ -4,19 +4,22 @@ import os
 import re
 import secrets
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, NamedTuple
 
 from linkcheck.errors import OptionError, OutputError
+from linkcheck.items import Result
 from linkcheck.options import Options
 from linkcheck.reasons import Verdict
 from linkcheck.reports import EXPORTERS, MEDIA_TYPES, REPORT_FORMATS
 from linkcheck.reports.view import View
 from linkcheck.store.database import Store
+from linkcheck.store.notes import notes_of
 from linkcheck.store.results import read_results
 from linkcheck.store.runs import Run
 from linkcheck.urls import local_path
@@ -103,9 +106,10 @@ def export_run(
     only: Collection[str] = (),
     group_by: str | None = None,
     history: bool = False,
+    keep: Callable[[Result], bool] | None = None,
 ) -> None:
-    """Write what the run has so far. The keywords mean what the options of those names do."""
-    _export(store, View.of(run, only, group_by, history), format_, file)
+    """Write what the run has so far. `keep` chooses rows; the other keywords are the options of those names."""
+    _export(store, replace(View.of(run, only, group_by, history), keep=keep), format_, file)
 
 
 def write_outputs(store: Store, view: View, outputs: Iterable[Output]) -> list[OutputError]:
@@ -125,7 +129,8 @@ def write_outputs(store: Store, view: View, outputs: Iterable[Output]) -> list[O
 def _export(store: Store, view: View, format_: str, file: IO[bytes]) -> None:
     make = resolve_name(EXPORTERS[format_])
     if format_ in REPORT_FORMATS:
-        exporter, results = make(file, view=view), read_results(store, view.run.id)
+        exporter = make(file, view=view, run_notes=partial(notes_of, store, view.run.id))
+        results = read_results(store, view.run.id)
     else:
         exporter = make(file, fields_to_export=view.columns, indent=0)
         by_verdict = view.only and view.only <= set(Verdict)  # Then the store can pass over the other rows.

@@ -10,6 +10,19 @@ from linkcheck.store.database import Store
 HOSTS_PER_PAGE = 500
 OCCURRENCES_PER_PAGE = 1000
 NO_LAST_ROW = 2**63 - 1
+# Before an address that is fetched as a phone, which makes it another target. No link starts with a space.
+ON_PHONE = " mobile "
+
+
+class Form(NamedTuple):
+    """One of a target's addresses."""
+
+    address: str
+    on_phone: bool
+
+
+def forms_in(written: str) -> list[Form]:
+    return [Form(line.removeprefix(ON_PHONE), line.startswith(ON_PHONE)) for line in written.split("\n")]
 
 
 class Occurrence(NamedTuple):
@@ -21,6 +34,7 @@ class Occurrence(NamedTuple):
     input: str
     extra: str | None  # JSON.
     spelling: str  # Empty if it is the target's address.
+    terms: str | None  # JSON.
 
 
 class Rows(NamedTuple):
@@ -39,6 +53,12 @@ class Target(NamedTuple):
     occurrences: int
     has_fragment: bool
     any_occurrence: Occurrence
+
+    @property
+    def forms(self) -> list[Form]:
+        if self.address[:1] != " " and "\n" not in self.address:
+            return [Form(self.address, False)]
+        return forms_in(self.address)
 
 
 _OCCURRENCE = ", ".join(Occurrence._fields)

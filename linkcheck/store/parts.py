@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import orjson
-
 from linkcheck.items import Link
 from linkcheck.store.database import Store
 from linkcheck.store.frontier import Occurrence, Rows, Target, occurrences_after, pending_targets
+from linkcheck.store.links import stored_link
 
 
 class Position(NamedTuple):
@@ -31,9 +30,8 @@ def read_slice(
         room, cursor = most - len(links), (last.spelling, last.id) if last and target is begun else ("", 0)
         is_single = target.occurrences == 1 and target is not begun
         page = [target.any_occurrence] if is_single else occurrences_after(store, run_id, target, *cursor, room)
-        for row_id, source, line, given, extra, spelling in page:
-            written = tuple((spelling or target.address).split("\n"))
-            links[row_id] = Link(source, line, given, orjson.loads(extra) if extra else None, written)
+        for row_id, source, line, given, extra, spelling, terms in page:
+            links[row_id] = stored_link(source, line, given, extra, spelling or target.address, terms)
         if len(page) == room or len(links) >= size:
             return links, Position(host, target, page[-1] if len(page) == room else None)
     return links, Position(host, targets[-1]) if len(targets) == size else None

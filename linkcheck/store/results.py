@@ -86,12 +86,21 @@ def count_trends(store: Store, run_id: int) -> dict[str, int]:
     return dict(store.execute(trends, (run_id,)))
 
 
+def count_warnings(store: Store, run_id: int) -> dict[str, int]:
+    warnings = "SELECT value, count(*) FROM links, json_each(warnings) WHERE run = ? AND warnings IS NOT NULL"
+    return dict(store.execute(f"{warnings} GROUP BY 1 ORDER BY 2 DESC, 1", (run_id,)))
+
+
 def any_reply(store: Store, run_id: int) -> bool:
     return bool(store.execute("SELECT 1 FROM links WHERE run = ? AND status IS NOT NULL LIMIT 1", (run_id,)))
 
 
 def examples(store: Store, run_id: int, reason: Reason, limit: int) -> list[Result]:
     return select_results(store, "run = ? AND reason = ? ORDER BY id LIMIT ?", run_id, reason, limit)
+
+
+def examples_of_warning(store: Store, run_id: int, warning: str, limit: int) -> list[Result]:
+    return select_results(store, "run = ? AND instr(warnings, ?) ORDER BY id LIMIT ?", run_id, f'"{warning}"', limit)
 
 
 def _pending_among(store: Store, ids: list[int]) -> list[int]:
