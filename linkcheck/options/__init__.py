@@ -13,6 +13,7 @@ from linkcheck.options.archiving import ArchiveOptions
 from linkcheck.options.cluster import ClusterOptions
 from linkcheck.options.config import find_config, read_config
 from linkcheck.options.declare import Spec, flag, parse_value, regex
+from linkcheck.options.documents import DocumentOptions
 from linkcheck.options.fetching import FetchOptions
 from linkcheck.options.headers import may_be_secret
 from linkcheck.options.judging import JudgeOptions
@@ -34,7 +35,9 @@ SETTING_OPTIONS = {
 
 
 @dataclass(frozen=True)
-class Options(SiteOptions, ClusterOptions, ArchiveOptions, ReportOptions, JudgeOptions, FetchOptions, ListOptions):
+class Options(
+    SiteOptions, DocumentOptions, ClusterOptions, ArchiveOptions, ReportOptions, JudgeOptions, FetchOptions, ListOptions
+):
     @classmethod
     def build(cls, given: Mapping[str, Any]) -> Self:
         """Options from what a user gave at any door, on top of linkcheck.toml. None means "not given"."""
