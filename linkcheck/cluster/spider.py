@@ -96,7 +96,7 @@ class ClusterSpider(CheckSpider):
     async def _send(self, run: Run, share: Share) -> Outcome:
         # What concerns the whole run happens here, and its secrets stay here.
         options = replace(
-            run.options, cluster=None, resume=False, callback=None, callback_secret=None, file=(), urls=()
+            run.options, cluster=None, resume=False, notify=(), callback=None, callback_secret=None, file=(), urls=()
         )
         spider, settings = self.crawler.settings[PART_SETTING]
         part = pack(Part(options, run.trusted, spider, settings, share.links))

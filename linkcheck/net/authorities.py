@@ -2,12 +2,15 @@
 
 import warnings
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import pkcs7
 from cryptography.x509.oid import AuthorityInformationAccessOID
 from OpenSSL import crypto
+
+from linkcheck.reasons import Reason
 
 MAX_CERTIFICATES = 20  # In one file or handshake.
 _NO_CHECK_TIME = 0x200000  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME, which pyOpenSSL does not name.
@@ -23,6 +26,16 @@ def read_certificates(data: bytes) -> list[x509.Certificate]:
             with suppress(*_UNREADABLE, UnsupportedAlgorithm):
                 return read(data)[:MAX_CERTIFICATES]
     return []
+
+
+def plain_fault(certificate: x509.Certificate) -> Reason | None:
+    """What is wrong with it whoever is trusted."""
+    now = datetime.now(UTC)
+    if certificate.issuer == certificate.subject:
+        return Reason.CERTIFICATE_SELF_SIGNED
+    if certificate.not_valid_after_utc < now:
+        return Reason.CERTIFICATE_EXPIRED
+    return Reason.CERTIFICATE_NOT_YET_VALID if now < certificate.not_valid_before_utc else None
 
 
 def issuer_addresses(certificate: x509.Certificate) -> list[str]:

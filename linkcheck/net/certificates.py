@@ -4,15 +4,19 @@ import ssl
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+import pycurl
 from cachetools import LRUCache
 
 from linkcheck.memo import Memo
 from linkcheck.net.chain import fetch_to_the_end
+from linkcheck.net.failures import certificate_fault
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.guard import AddressRules
+from linkcheck.net.trust import SCHANNEL
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url, parse_url
 from linkcheck.verdicts.evidence import FetchError, Reply
@@ -54,6 +58,13 @@ class Expiries:
                 expires = _expiry(line.strip().removeprefix(_EXPIRY_LINE).decode())
                 self._known[url.host, url.port] = (expires, time.monotonic())
 
+    def read_handle(self, url: Url, curl: pycurl.Curl) -> None:
+        """After a traced request, for Schannel, whose trace has no date."""
+        for fields in curl.getinfo_raw(pycurl.INFO_CERTINFO)[:1] if SCHANNEL else ():
+            with suppress(KeyError, ValueError):
+                moment = datetime.fromisoformat(dict(fields)[b"Expire Date"].decode().removesuffix(" GMT"))
+                self._known[url.host, url.port] = (moment.replace(tzinfo=UTC).timestamp(), time.monotonic())
+
     def of(self, url: Url) -> float | None:
         return self._known.get((url.host, url.port), (None,))[0]
 
@@ -79,11 +90,15 @@ class Issuers:
         self._chains.pop((url.host, url.port), None)
 
     async def complete(self, fetch: Fetch, served: list[bytes], server: str) -> bytes | None:
-        """The missing issuers and their root, in PEM. Raises FetchError where that could not be found out."""
-        from linkcheck.net.authorities import Authorities, issuer_addresses, read_certificates  # Few runs need them.
+        """The missing issuers and their root, in PEM. Raises FetchError where there is more to say than None."""
+        from linkcheck.net.authorities import Authorities, issuer_addresses, plain_fault, read_certificates  # Rare.
 
         self._authorities = self._authorities or Authorities(self._ca_file)
         pool = read_certificates(b"".join(served))
+        if SCHANNEL and pool and (reason := plain_fault(pool[0])):
+            error = FetchError(certificate_fault(reason, fetch.url.host))
+            error.reached = True
+            raise error
         wanted = [(address, server) for certificate in pool for address in issuer_addresses(certificate)]
         doubt = None
         for _ in range(MAX_ISSUER_FETCHES):

@@ -2,10 +2,12 @@
 
 import errno
 import os
+import re
 
 import pycurl
 
 from linkcheck.net.fetch import Fetch
+from linkcheck.net.trust import SCHANNEL
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import mask_password
 from linkcheck.verdicts.evidence import FetchError
@@ -19,13 +21,27 @@ _OURS = {pycurl.E_OUT_OF_MEMORY, pycurl.E_SSL_CACERT_BADFILE, pycurl.E_INTERFACE
 _FTP_MISSING = {pycurl.E_REMOTE_FILE_NOT_FOUND, pycurl.E_REMOTE_ACCESS_DENIED, pycurl.E_FTP_COULDNT_RETR_FILE}
 _THEIR_ERRNOS = {errno.EHOSTUNREACH, errno.EHOSTDOWN, errno.ECONNRESET}
 
-# OpenSSL's X509_V_ERR codes. Any other is a chain that leads to no trusted authority.
-_CERTIFICATE_FAULTS = {
-    9: (Reason.CERTIFICATE_NOT_YET_VALID, "is not valid yet"),
-    10: (Reason.CERTIFICATE_EXPIRED, "has expired"),
-    18: (Reason.CERTIFICATE_SELF_SIGNED, "is self-signed"),
-    **dict.fromkeys((0, 1, 62, 64), (Reason.CERTIFICATE_WRONG_NAME, "is for another name")),
+_SAID_OF_CERTIFICATES = {
+    Reason.CERTIFICATE_NOT_YET_VALID: "is not valid yet",
+    Reason.CERTIFICATE_EXPIRED: "has expired",
+    Reason.CERTIFICATE_SELF_SIGNED: "is self-signed",
+    Reason.CERTIFICATE_WRONG_NAME: "is for another name",
+    Reason.CERTIFICATE_UNTRUSTED: "does not come from a trusted authority",
 }
+# OpenSSL's X509_V_ERR codes. Any other is a chain that leads to no trusted authority.
+_OPENSSL_FAULTS = {
+    9: Reason.CERTIFICATE_NOT_YET_VALID,
+    10: Reason.CERTIFICATE_EXPIRED,
+    18: Reason.CERTIFICATE_SELF_SIGNED,
+    **dict.fromkeys((0, 1, 62, 64), Reason.CERTIFICATE_WRONG_NAME),
+}
+# Schannel gives no code. These are libcurl's words and Windows' names, neither of which is translated.
+_SCHANNEL_WRONG_NAME = re.compile("SNI or certificate check|WRONG_PRINCIPAL|CN_NO_MATCH|hostname|target host|target ip")
+_SCHANNEL_BAD_CHAIN = re.compile("SEC_E_CERT_|SEC_E_UNTRUSTED_ROOT|CERT_E_")
+
+
+def certificate_fault(reason: Reason, host: str) -> Finding:
+    return Finding(reason, f"The certificate of {host} {_SAID_OF_CERTIFICATES[reason]}.")
 
 
 def translate(curl: pycurl.Curl, code: int, text: str, fetch: Fetch, *, proxied: bool) -> FetchError:
@@ -48,10 +64,13 @@ def _fault(curl: pycurl.Curl, code: int, text: str, fetch: Fetch, connected: boo
         return Finding(Reason.TIMEOUT, f"{host} {what} within {fetch.silence or fetch.timeout:g} s.")
     if code == pycurl.E_COULDNT_CONNECT:
         return _connect_fault(curl.getinfo(pycurl.OS_ERRNO), fetch)
+    if SCHANNEL and (code == pycurl.E_PEER_FAILED_VERIFICATION or _SCHANNEL_BAD_CHAIN.search(text)):
+        # An untrusted one is then fetched and examined, which tells the other faults apart.
+        wrong_name = _SCHANNEL_WRONG_NAME.search(text)
+        return certificate_fault(Reason.CERTIFICATE_WRONG_NAME if wrong_name else Reason.CERTIFICATE_UNTRUSTED, host)
     if code == pycurl.E_PEER_FAILED_VERIFICATION:
-        untrusted = (Reason.CERTIFICATE_UNTRUSTED, "does not come from a trusted authority")
-        reason, what = _CERTIFICATE_FAULTS.get(curl.getinfo(pycurl.SSL_VERIFYRESULT), untrusted)
-        return Finding(reason, f"The certificate of {host} {what}.")
+        reason = _OPENSSL_FAULTS.get(curl.getinfo(pycurl.SSL_VERIFYRESULT), Reason.CERTIFICATE_UNTRUSTED)
+        return certificate_fault(reason, host)
     if code == pycurl.E_SSL_CONNECT_ERROR:
         return Finding(Reason.TLS_FAILED, f"No secure connection to {host} could be made ({text}).")
     if code in _DROPPED:

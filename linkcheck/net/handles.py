@@ -1,9 +1,7 @@
 """Sets a libcurl handle up for a request."""
 
 import math
-import os
 import socket
-import ssl
 from collections.abc import Set
 from functools import partial
 from typing import Any
@@ -13,6 +11,8 @@ import pycurl
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.guard import AddressRules
 from linkcheck.net.route import Route
+from linkcheck.net.trust import SCHANNEL, options_for_chain, tls_options
+from linkcheck.net.trust import trust_store as trust_store
 from linkcheck.urls import Url
 
 ENCODINGS = "gzip, deflate, br"
@@ -23,6 +23,7 @@ _USUAL: dict[int, Any] = {
     pycurl.HTTP_CONTENT_DECODING: True,
     pycurl.LOW_SPEED_LIMIT: 0,
     pycurl.LOW_SPEED_TIME: 0,
+    pycurl.OPT_CERTINFO: False,
     pycurl.PROXY: "",
     pycurl.SSL_VERIFYHOST: 2,
     pycurl.SSL_VERIFYPEER: True,
@@ -30,22 +31,14 @@ _USUAL: dict[int, Any] = {
 }
 
 
-def trust_store() -> str:
-    if named := os.environ.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile:
-        return named
-    import certifi
-
-    return certifi.where()
-
-
 def new_handle(ca_file: str) -> pycurl.Curl:
     curl = pycurl.Curl()
     curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS | pycurl.PROTO_FTP)
     curl.setopt(pycurl.NOSIGNAL, True)
-    curl.setopt(pycurl.CAINFO, ca_file)
-    curl.unsetopt(pycurl.CAPATH)  # libcurl caches the trust store only without one.
-    # No browser offers DHE, and servers that prefer it often have a weak group.
-    curl.setopt(pycurl.SSL_CIPHER_LIST, "DEFAULT:!kDHE")
+    for name, value in tls_options(ca_file).items():
+        curl.setopt(name, value)
+    if not SCHANNEL:  # Which refuses even to unset it.
+        curl.unsetopt(pycurl.CAPATH)  # libcurl caches the trust store only without one.
     curl.setopt(pycurl.PROXY, "")  # The router has read the environment already.
     curl.setopt(pycurl.NOPROXY, "")
     curl.setopt(pycurl.PATH_AS_IS, True)
@@ -73,9 +66,10 @@ def prepare(
     rare = _rare_options(fetch, route)
     if traced:
         rare[pycurl.VERBOSE] = True
+    if traced and SCHANNEL:
+        rare[pycurl.OPT_CERTINFO] = True  # Its trace does not show when a certificate expires.
     if chain:
-        # It is verified up to one of our roots and ends with it. libcurl verifies it again, with the server's own.
-        rare |= {pycurl.CAINFO_BLOB: chain, pycurl.SSL_OPTIONS: pycurl.SSLOPT_NO_PARTIALCHAIN}
+        rare |= options_for_chain(chain)
     for name, value in rare.items():
         curl.setopt(name, value)
     return rare.keys()

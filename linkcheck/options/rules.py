@@ -22,9 +22,11 @@ RULE_OPTIONS = (
     "no_second_look",
     "proxy",
     "render",
+    "require_in_stock",
     "require_text",
     "retries",
     "robots",
+    "text_selector",
     "timeout",
     "user_agent",
 )

@@ -12,6 +12,7 @@ from linkcheck.errors import InputError, LinkcheckError, OptionError
 from linkcheck.items import Link
 from linkcheck.options import Options
 from linkcheck.portals.site import Answer, ReplyTooLarge, Site, SiteClient, SiteError
+from linkcheck.urls import parse_url
 
 logger = logging.getLogger(__name__)
 
@@ -55,10 +56,24 @@ class Catalogue:
                     line += 1
                     own = {"resource": _text(resource, "id"), "resource_name": _text(resource, "name")}
                     extra = {**shared, **own, "format": _text(resource, "format")}
-                    yield Link(source, line, _text(resource, "url"), extra)
+                    yield Link(source, line, _text(resource, "url"), extra, self._targets(dataset, resource))
         if not line:
             narrowed = " that match --organization and --query" if self.organization or self.query else ""
             raise self.problems[0] if self.problems else InputError(f"{source} lists no resources{narrowed}")
+
+    def _targets(self, dataset: dict[str, Any], resource: dict[str, Any]) -> tuple[str] | None:
+        """CKAN links its own files under its `site_url`. A private one needs the token, which goes to our address."""
+        if not dataset.get("private") or not resource.get("url_type", True):
+            return None
+        try:
+            url = parse_url(_text(resource, "url"))
+        except ValueError:
+            return None
+        base, own = self.site.base, re.escape(_text(resource, "id"))
+        file = re.search(rf"/([\w-]+/[\w-]+/resource/{own}/download|datastore/dump/{own})(?![\w-]).*", url.target)
+        if not file or url.wire.startswith(base.wire):
+            return None
+        return (base.at(base.path + file[0][1:]).wire,)
 
     def _datasets(self, api: "_Api") -> Iterator[dict[str, Any]]:
         """Each once. A second pass finds those that edits moved to a page already read."""

@@ -30,6 +30,7 @@ class Kind(StrEnum):
     CALLBACK = "callback"
     WEBHOOK = "webhook"
     NOTICE = "notice"
+    RUN_NOTICE = "run_notice"  # Of --notify. The next command for the same address sends what is left.
 
 
 class Waiting(NamedTuple):

@@ -185,7 +185,7 @@ def _batches(links: Iterable[Link], digest: Any) -> Iterator[list[Link]]:
         try:
             digest.update(orjson.dumps([link[1:5] for link in batch], default=str))
         except TypeError:
-            batch = [Link._make((*map(_storable, link[:5]), link.found)) for link in batch]
+            batch = [Link._make((*map(_storable, link[:5]), *link[5:])) for link in batch]
             digest.update(orjson.dumps([link[1:5] for link in batch], default=str))
         yield batch
 

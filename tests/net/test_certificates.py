@@ -114,7 +114,7 @@ def test_a_missing_intermediate_is_fetched_in_any_form(web, check, root, site):
     sites.append(
         site("second-address", middle, found_at=["ldap://dir.invalid/x", files.url("/gone"), files.url("/der")])
     )
-    results = check(*(each.url(f"/{n}") for each in sites for n in range(3)), header="X-Token: 1")
+    results = check(*(each.url(f"/{n}") for each in sites for n in range(3)), header="X-Token: 1", auth_host="*")
     assert [(result.reason, result.warnings) for result in results] == [("ok", ["incomplete_chain"])] * 21
     assert sorted(files.targets) == ["/bundle", "/der", "/gone", "/lower", "/moved", "/pem"]
     assert not any("x-token" in seen.headers for seen in files.requests)

@@ -15,6 +15,7 @@ def proxy(request):
 
 def test_a_proxys_own_errors_are_not_blamed_on_the_site(web, check, proxy):
     routes = {"/": page(), "/moved": redirect("/"), **{f"/{n}": reply(n) for n in (403, 404, 500, 503)}}
+    routes = {path: [answer] for path, answer in routes.items()}  # It hangs up, as tinyproxy asks it to.
     site, secure = web.site(routes, host="127.0.0.1"), web.site(host="127.0.0.1", tls=True)
     banned = web.site(host=BANNED, address=BANNED)
     dead = f"127.0.0.2:{web.refusing_port()}"

@@ -1,3 +1,4 @@
+import json
 import random
 import threading
 
@@ -88,6 +89,22 @@ def test_a_token_goes_only_to_the_api_and_to_downloads(web, cli, scrapy, tmp_pat
     assert KEY not in done.stdout + done.stderr
     assert f"{header}: ***".encode() in (tmp_path / "run.warc").read_bytes().lower()
     assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_private_files_of_a_portal_with_another_site_url_are_fetched_where_the_token_may_go(web, cli):
+    def download(seen):
+        return CSV if seen.headers.get("authorization") == KEY else reply(404)
+
+    named = web.site({"*": CSV}, host="127.0.0.2", address="127.0.0.2")
+    path = "/dataset/000001/resource/r1-0/download/a.csv"
+    site = web.site({"*": (portal := Ckan([])), path: download})
+    portal.datasets.append(dataset(1, named.url(f"/data{path}"), named.url(DOWNLOAD), private=True))
+    done = cli("ckan", site.url(), "--token", KEY, "--allow-network", "127.0.0.2/32", "-o", "-:json")
+    assert [(row["input"], row["url"], row["verdict"]) for row in json.loads(done.stdout)] == [
+        (named.url(f"/data{path}"), site.url(path), "ok"),
+        (named.url(DOWNLOAD), named.url(DOWNLOAD), "ok"),
+    ]
+    assert KEY not in repr(named.requests)
 
 
 def listed(site, **arguments):
