@@ -15,7 +15,8 @@ from linkcheck.version import VERSION
 
 # The name, which is also that of its module here, and the line that `--help` shows. The module has a `command`.
 COMMANDS = {
-    "check": "Check lists of links.",
+    "check": "Check the links in lists, documents and folders.",
+    "site": "Follow the pages of a site, and check every link on them.",
     "demo": "Check a small sample site on this machine.",
     "report": "List the stored runs, or export one again.",
     "prune": "Drop old runs from the store.",

@@ -45,10 +45,14 @@ class Commits:
         result = copy(answer.result)  # Pipelines may change the original, for one row.
         result.warnings, result.reply = list(result.warnings), None
         self._answers[run][address] = answer._replace(result=result)
-        self._plan(len(answer.links) / FOUND_LINKS_PER_ROW, hurry)
+        self._plan(answer.found / FOUND_LINKS_PER_ROW, hurry)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._committer is not None and not self._committer.done()
 
     async def flush(self) -> None:
-        while self._committer and not self._committer.done():
+        while self._committer and self.is_busy:
             self._due.set()
             await asyncio.wait([self._committer], timeout=0.05)
 
@@ -56,7 +60,7 @@ class Commits:
         self._size += size
         if hurry or self._size >= COMMIT_ROWS:
             self._due.set()
-        if self._committer is None or self._committer.done():
+        if not self.is_busy:
             self._committer = asyncio.ensure_future(self._commit_until_empty())
 
     async def _commit_until_empty(self) -> None:

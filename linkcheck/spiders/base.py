@@ -7,21 +7,24 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from linkcheck.engine.frontier import OpenTarget
+from linkcheck.engine.frontier import OpenRun, OpenTarget
 from linkcheck.engine.link_check import Check, Outcome, Plan
+from linkcheck.engine.phones import user_agent_for, worse_of
+from linkcheck.engine.robots import Robots
 from linkcheck.engine.rows import rows_of
 from linkcheck.engine.scheduler import Interrupted
 from linkcheck.engine.single import check_single, forms_of
 from linkcheck.errors import StoreError
 from linkcheck.items import Link, Result
-from linkcheck.reasons import WORST_FIRST, Finding, check_failed
+from linkcheck.reasons import Finding, check_failed
 from linkcheck.scrapy_core.fast_path import way_in
 from linkcheck.scrapy_core.requests import IGNORED, META_KEY, request_for
 from linkcheck.spiders.setup import SelfContainedSpider
@@ -29,6 +32,9 @@ from linkcheck.store.runs import Run
 from linkcheck.store.targets import Answer
 from linkcheck.urls import Url
 from linkcheck.verdicts.evidence import FetchError, Reply
+
+if TYPE_CHECKING:
+    from linkcheck.sites.follower import Follower
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +50,7 @@ class DrainSpider(SelfContainedSpider):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._unfetched: deque[tuple[OpenTarget, Answer]] = deque()
+        self._followers: WeakKeyDictionary[OpenRun, Follower] = WeakKeyDictionary()
 
     def add_run(self, run: Run) -> None:
         self.crawl.frontier.add(run, self._open)
@@ -51,7 +58,10 @@ class DrainSpider(SelfContainedSpider):
     def plan_for(self, opened: OpenTarget, forms: list[Url]) -> tuple[Url, Plan]:
         """The form to begin with, and how it is fetched. A subclass may adjust both."""
         anchors = opened.target.has_fragment or opened.of.run.options.finds_links
-        return forms[0], Plan(tuple(forms[1:]), anchors=anchors, is_wanted=opened.of.is_wanted)
+        user_agent = user_agent_for(opened.target.forms[0], opened.of.run.options, forms[0])
+        plan = Plan(tuple(forms[1:]), user_agent=user_agent, anchors=anchors, is_wanted=opened.of.is_wanted)
+        follower = self._follower(opened)
+        return forms[0], follower.plan(opened, forms[0], plan) if follower else plan
 
     def submit(self, opened: OpenTarget, check: Check) -> None:
         """Where a link joins the queue for its host. A subclass may hold it back for a while."""
@@ -65,17 +75,21 @@ class DrainSpider(SelfContainedSpider):
         """What holds for every occurrence of the target."""
         crawl, options = self.crawl, opened.of.run.options
         answer = await crawl.judge.judge(check, outcome)
+        if follower := self._follower(opened):
+            return await follower.visit(opened, check, answer)
         if options.finds_links and answer.result.reply:
             answer = answer._replace(links=list(self.links_on(opened, check, answer.result.reply)))
-        for address in opened.target.address.split("\n")[1:]:
-            priority = check.priority.for_follow_up()
-            other = await check_single(crawl.follow, crawl.judge, address, options, opened.rules, priority)
-            answer = min(answer, Answer(other, None, answer.links), key=lambda it: WORST_FIRST.index(it.result.verdict))
+        for form in opened.target.forms[1:]:
+            priority, plan = check.priority.for_follow_up(), Plan(user_agent=user_agent_for(form, options))
+            other = await check_single(crawl.follow, crawl.judge, form.address, options, opened.rules, priority, plan)
+            answer = worse_of(answer, other, form)
         return answer
 
     def rows(self, opened: OpenTarget, answer: Answer, check: Check | None) -> Iterator[Result]:
         """`check` is None if nothing was fetched for them."""
-        return rows_of(self.crawl.store, opened.of.run.id, opened.target, answer)
+        rows = rows_of(self.crawl.store, opened.of.run.id, opened.target, answer)
+        follower = self._follower(opened)
+        return (follower.judge(row, answer) for row in rows) if follower else rows
 
     async def start(self) -> AsyncIterator[Any]:
         if (crawl := self.started) is None:
@@ -89,7 +103,8 @@ class DrainSpider(SelfContainedSpider):
                 await crawl.changed.wait()
             else:
                 await self.wait_for_results()
-                if not crawl.frontier.is_busy and not crawl.has_failed:  # The last commit may have added links.
+                # The last commit may have added links, and those may be answered already and bring more.
+                if not (crawl.frontier.is_busy or crawl.commits.is_busy or crawl.has_failed):
                     return
         raise CloseSpider("failed", error=True)
 
@@ -124,11 +139,27 @@ class DrainSpider(SelfContainedSpider):
     def _way_in(self) -> Callable[[Request], bool]:
         return way_in(self.crawler)
 
+    @cached_property
+    def _robots(self) -> Robots:
+        return Robots(self.crawl.scheduler, self.crawl.follow)
+
+    def _follower(self, opened: OpenTarget) -> Follower | None:
+        """Only a site's run has one."""
+        if not (of := opened.of).run.options.site:
+            return None
+        if of not in self._followers:
+            from linkcheck.sites.follower import Follower
+
+            self._followers[of] = Follower(self.crawl.store, of.run, of.rules, self.crawl.follow, self._robots)
+        return self._followers[of]
+
     def _open(self, opened: OpenTarget) -> None:
-        options = opened.of.run.options
+        options, follower = opened.of.run.options, self._follower(opened)
         if opened.known.answer:
             self._answer_unfetched(opened, opened.known.answer)
-        elif isinstance(forms := forms_of(opened.target.address.partition("\n")[0], options), Finding):
+        elif follower and (refusal := follower.refusal(opened)):
+            self._answer_unfetched(opened, refusal)
+        elif isinstance(forms := forms_of(opened.target.forms[0].address, options), Finding):
             self._answer_unfetched(opened, Answer(Result.of(forms)))
         elif not self.crawl.scheduler.closed:
             link, plan = self.plan_for(opened, forms)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from linkcheck.delivery.notices import notifying_of_failure
 from linkcheck.errors import OptionError
 from linkcheck.extensions.feeds import check_feeds, shape_feeds
 from linkcheck.lists import Lists
@@ -42,8 +43,8 @@ class CheckSpider(DrainSpider):
         return open_run(store, options, Lists(options))
 
     def prepare(self, store: Store, options: Options) -> Run:
-        check_feeds(self.settings, options)
-        with _interruptible():
+        with notifying_of_failure(options), _interruptible():
+            check_feeds(self.settings, options)
             run = self._loaded or self.open(store, options)
         shape_feeds(self.settings, store, run)
         return run

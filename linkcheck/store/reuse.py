@@ -4,13 +4,12 @@ import time
 from collections.abc import Iterator
 from dataclasses import fields
 
-import orjson
-
 from linkcheck.items import Link, timestamp
 from linkcheck.options.archiving import ArchiveOptions
 from linkcheck.store.callbacks import announce
 from linkcheck.store.database import Store
 from linkcheck.store.history import remember
+from linkcheck.store.links import stored_links
 from linkcheck.store.results import ANSWER, count_done, results_by_id
 from linkcheck.store.runs import LINKS_PER_TRANSACTION, Run
 
@@ -29,7 +28,7 @@ FROM (
     CROSS JOIN runs AS that ON that.id = old.run
         AND json_remove(that.verdict_options, {_ARCHIVING}) = json_remove(this.verdict_options, {_ARCHIVING})
     WHERE pending.run = :run AND pending.id BETWEEN :first AND :last AND pending.verdict IS NULL
-        AND old.verdict = 'ok' AND old.checked_at > :after
+        AND old.verdict = 'ok' AND old.checked_at > :after AND old.terms IS pending.terms
 ) AS earlier
 WHERE links.id = earlier.pending
 RETURNING id
@@ -43,15 +42,7 @@ class StoredLinks:
         self._store, self._run = store, run
 
     def __iter__(self) -> Iterator[Link]:
-        after = 0
-        while page := self._store.execute(
-            "SELECT id, source, line, coalesce(submitted, input), extra, written FROM links"
-            " WHERE run = ? AND id > ? ORDER BY id LIMIT ?",
-            (self._run.id, after, LINKS_PER_TRANSACTION),
-        ):
-            for _, source, line, given, extra, target in page:
-                yield Link(source, line, given, extra and orjson.loads(extra), tuple(target.split("\n")))
-            after = page[-1][0]
+        return stored_links(self._store, self._run.id)
 
 
 def reuse_results(store: Store, run: Run) -> None:

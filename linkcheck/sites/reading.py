@@ -1,0 +1,115 @@
+"""Picks the links out of a site's page and resolves them. It runs where the page was downloaded."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+from zlib import crc32
+
+from linkcheck.documents.css import find_in_css
+from linkcheck.documents.html import find_in_html
+from linkcheck.sites.scope import Scope, is_route
+from linkcheck.sites.traps import LOG_OUT_WORDS
+from linkcheck.store.pages import Place
+from linkcheck.urls import Url, parse_url
+from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.shells import needs_browser
+
+_INDEX = re.compile(r"(?<=/)index\.html?$")
+_LOG_OUT_LABEL = re.compile(rf"\W*(?:{LOG_OUT_WORDS})\W*", re.IGNORECASE)
+_MAY_LOG_OUT = re.compile(rf">\s*(?:{LOG_OUT_WORDS})\s*<", re.IGNORECASE)
+
+
+class SitePage(NamedTuple):
+    name: str  # The same for all addresses of one page.
+    places: list[Place]
+    anchors: frozenset[str] | None  # None where we cannot know them all.
+    is_html: bool
+    needs_browser: bool
+    log_outs: list[str]  # Addresses of links whose label says that they end the session.
+
+
+@dataclass(frozen=True, slots=True)
+class SiteReader:
+    """For `Plan.extract`."""
+
+    scope: Scope
+    internal: bool
+    renders: bool
+    has_session: bool
+    is_start: bool = False  # Its page is read wherever it turns out to be.
+
+    def __call__(self, page: Page, url: Url) -> SitePage | None:
+        if page.is_html and (self.is_start or self.scope.holds(url)):
+            found = find_in_html(page.source)
+        elif page.reply.media_type == "text/css" and url.origin in self.scope.origins:
+            found = find_in_css(page.source)
+        else:
+            return None
+        base = _base_of(url, found.base)
+        root, folder, own = (base.at(target).with_password for target in ("/", _folder(base), base.target))
+        origins = self.scope.origins | {url.origin} if self.internal else None
+        places = []
+        for link, line, column, _ in found.links:
+            path, mark, fragment = link.partition("#")
+            # Most links recur on many pages, so each is resolved against no more of the base than it depends on.
+            address, origin = _resolve(
+                path + mark, own if path[:1] <= " " or path[0] == "?" else root if path[0] == "/" else folder
+            )
+            if origins is not None and origin not in origins:
+                continue
+            if "\n" in fragment:  # Browsers drop it, and in the store it would separate two addresses.
+                fragment = fragment.replace("\n", "")
+            if not mark:
+                places.append((address, line, column, link, ""))
+            elif self.renders and is_route(fragment):
+                places.append((f"{address}#{fragment}", line, column, link, ""))
+            else:
+                places.append((address, line, column, link, f"{address}#{fragment}"))
+        is_shell = not page.reply.rendered and needs_browser(page)
+        return SitePage(
+            self._name(page, url),
+            places,
+            found.anchors if page.is_html and page.reply.complete and not is_shell else None,
+            page.is_html,
+            is_shell,
+            _log_outs(page, own) if self.has_session and page.is_html else [],
+        )
+
+    def _name(self, page: Page, url: Url) -> str:
+        """A folder and its index.html are one page if they have the same bytes."""
+        if self.renders and is_route(url.fragment):
+            return f"{url.wire}#{url.fragment}"
+        address = _INDEX.sub("", url.wire)
+        return f"{address} {crc32(page.reply.body)}" if address.endswith("/") else address
+
+
+def _folder(url: Url) -> str:
+    return url.path[: url.path.rfind("/") + 1]
+
+
+def _base_of(url: Url, written: str | None) -> Url:
+    try:
+        return parse_url(written, url.with_password) if written else url
+    except ValueError:
+        return url
+
+
+@lru_cache(maxsize=50_000)
+def _resolve(link: str, base: str) -> tuple[str, str | None]:
+    """The address without its fragment, and its origin. What is no web link stays as written, and has none."""
+    try:
+        url = parse_url(link, base)
+    except ValueError:
+        return re.sub("[\0\n]", "", link).strip().removesuffix("#"), None
+    return (url.at(url.target).with_password if url.userinfo else url.wire), url.origin
+
+
+def _log_outs(page: Page, base: str) -> list[str]:
+    if not _MAY_LOG_OUT.search(page.source):
+        return []
+    links = (
+        node.attr("href") or "" for node in page.new_tree().select("a[href]") if _LOG_OUT_LABEL.fullmatch(node.text)
+    )
+    # With a fragment alone, a script does the work and the address is the page's own.
+    return [_resolve(link, base)[0] for link in links if link.partition("#")[0]]

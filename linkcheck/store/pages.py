@@ -1,0 +1,123 @@
+"""The links of a site's pages. They come by the million and few get a row, so each is no more than a tuple."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+
+from linkcheck.items import Found, Link
+from linkcheck.store.database import Store
+from linkcheck.store.links import Added, Keyed, insert_rows
+from linkcheck.store.notes import set_note
+from linkcheck.urls import mask_password, rough_host
+
+PAGES_PER_READ = 200
+MAX_NOTES = 10
+EXAMPLES_PER_NOTE = 3
+
+Place = tuple[str, int, int, str, str]  # The target's address, line, column, input and spelling.
+
+
+class PageLinks(NamedTuple):
+    source: str
+    depth: int  # Of their targets.
+    places: Sequence[Place]
+    stage: int | None = None  # If set, they wait until all targets, and the links of lower stages, are answered.
+
+
+class Visit(NamedTuple):
+    """What a site's crawl made of a target."""
+
+    page: str | None = None  # Set if its links were taken. It is the same for all addresses of one page.
+    links: Sequence[PageLinks] = ()
+    remark: str | None = None  # The start of a note, which goes on to count and name the targets that have it.
+
+
+def add_pages(store: Store, run_id: int, pages: Sequence[PageLinks], added: Added) -> None:
+    held = [
+        (run_id, page.stage, page.source, page.depth, pack(page.places)) for page in pages if page.stage is not None
+    ]
+    store.execute_values("INSERT INTO held_links (run, stage, source, depth, places) VALUES {values}", held)
+    if due := [page for page in pages if page.stage is None and page.places]:
+        _add(store, run_id, due, added)
+
+
+def release_held(store: Store, run_id: int, added: Added) -> None:
+    """Stage after stage, until one brings a new target."""
+    while not added.targets_by_host:
+        [(stage,)] = store.execute("SELECT min(stage) FROM held_links WHERE run = ?", (run_id,))
+        if stage is None:
+            return
+        some = "SELECT id FROM held_links WHERE run = ? AND stage = ? ORDER BY id LIMIT ?"
+        take = f"DELETE FROM held_links WHERE id IN ({some}) RETURNING source, depth, places"
+        # A sitemap may have 50,000 entries, so they are unpacked one page at a time.
+        while pages := store.execute(take, (run_id, stage, PAGES_PER_READ)):
+            for source, depth, places in pages:
+                _add(store, run_id, [PageLinks(source, depth, unpack(places))], added)
+
+
+def visits_so_far(store: Store, run_id: int) -> Iterator[tuple[str, bool, str | None, str | None]]:
+    """For a resumed crawl: of each target with a page or a remark, its final address, if it is HTML, and those two."""
+    after = 0
+    while rows := store.execute(
+        "SELECT id, json_extract(answer, '$.final_url'), json_extract(answer, '$.content_type') LIKE '%html%',"
+        " page, remark"
+        " FROM targets NOT INDEXED WHERE id > ? AND run = ? AND coalesce(page, remark) IS NOT NULL"
+        " ORDER BY id LIMIT 5000",
+        (after, run_id),
+    ):
+        yield from (row[1:] for row in rows)
+        after = rows[-1][0]
+
+
+def note_remarks(store: Store, run_id: int) -> None:
+    remarks = store.execute(
+        "SELECT remark, count(*), json_group_array(address) FILTER (WHERE place <= ?) FROM ("
+        " SELECT remark, address, row_number() OVER (PARTITION BY remark ORDER BY id) AS place"
+        " FROM targets WHERE run = ? AND remark IS NOT NULL) GROUP BY remark ORDER BY 2 DESC, 1",
+        (EXAMPLES_PER_NOTE, run_id),
+    )
+    for number, (remark, count, first) in enumerate(remarks[:MAX_NOTES]):
+        named = [mask_password(address)[:200] for address in orjson.loads(first)]
+        more = f" and {count - len(named):,} more" * (count > len(named))
+        set_note(store, run_id, f"site {number}", f"{remark}: {', '.join(named)}{more}")
+    if left := sum(count for _, count, _ in remarks[MAX_NOTES:]):
+        set_note(store, run_id, "site", f"The crawl was cut, or had a remark, at {left:,} further addresses.")
+
+
+def pack(places: Sequence[Sequence[Any]]) -> bytes:
+    return zlib.compress(orjson.dumps(places), 1)
+
+
+def unpack(places: bytes) -> Any:
+    return orjson.loads(zlib.decompress(places))
+
+
+def _add(store: Store, run_id: int, pages: Sequence[PageLinks], added: Added) -> None:
+    """As `add_links` does for links that were found: the first place of a target gets a row, and the rest wait."""
+    addresses = list({place[0] for page in pages for place in page.places})
+    [(known, last_id)] = store.execute(
+        "SELECT json_group_array(json_array(key, targets.id)), (SELECT coalesce(max(id), 0) FROM targets)"
+        " FROM json_each(?) CROSS JOIN targets ON run = ? AND address = value",
+        (orjson.dumps(addresses).decode(), run_id),
+    )
+    ids = {addresses[number]: id_ for number, id_ in orjson.loads(known)}
+    rows, targets, packed = [], [], []
+    for source, depth, places, _ in pages:
+        repeats = []
+        for address, line, column, given, spelling in places:
+            if id_ := ids.get(address):
+                repeats.append((id_, line, column, given, spelling))
+                continue
+            ids[address] = last_id = last_id + 1
+            host = rough_host(address)
+            rows.append(Keyed(Link(source, line, given, found=Found(column)), host, address, spelling))
+            targets.append((last_id, run_id, host, address, 0, depth))
+            added.targets_by_host[host].append(last_id)
+        if repeats:
+            packed.append((run_id, source, pack(repeats)))
+    store.execute_values("INSERT INTO targets (id, run, host, address, trusted, depth) VALUES {values}", targets)
+    store.execute_values("INSERT INTO repeats (run, source, places) VALUES {values}", packed)
+    if rows:
+        insert_rows(store, run_id, rows, added)
