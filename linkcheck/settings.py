@@ -12,7 +12,7 @@ SPIDER_MODULES = ["linkcheck.spiders", "linkcheck.portals.spiders", "linkcheck.a
 ADDONS = {"linkcheck.extensions.logfile.LogFileAddon": 0}
 
 # Scrapy checks the format of `-o` before it knows the spider. Its own formats are left as they are for other spiders.
-FEED_EXPORTERS = {name: EXPORTERS[name] for name in ("html", "htm", "xlsx", "md", "markdown", "junit")}
+FEED_EXPORTERS = {name: EXPORTERS[name] for name in ("html", "htm", "xlsx", "md", "markdown", "junit", "sarif")}
 
 # Each of these opens a port that runs Python.
 TELNETCONSOLE_ENABLED = False

@@ -14,6 +14,7 @@ EXPORTERS = {
     "md": "linkcheck.reports.markdown.MarkdownExporter",
     "markdown": "linkcheck.reports.markdown.MarkdownExporter",
     "junit": "linkcheck.reports.junit.JunitExporter",
+    "sarif": "linkcheck.reports.sarif.SarifExporter",
 }
 LINE_FORMATS = frozenset({"jsonl", "jsonlines", "jl"})  # The only ones that can be appended to.
 # These total the whole run and show its history, so they are given every result and apply `--only` themselves.
@@ -29,6 +30,7 @@ MEDIA_TYPES = {
     "xml": "application/xml",
     "md": "text/markdown; charset=utf-8",
     "junit": "application/xml",
+    "sarif": "application/sarif+json",
 }
 
 

@@ -10,12 +10,14 @@ from typing import IO, Any
 
 import orjson
 
-from linkcheck.items import COLUMNS, History, Result, Trend
+from linkcheck.items import COLUMNS, FOUND_COLUMN, History, Result, Trend
 from linkcheck.reasons import WORST_FIRST
 from linkcheck.reports.causes import failing_causes
 from linkcheck.reports.exporters import cell_text
+from linkcheck.reports.listing import place_of, shown_target
 from linkcheck.reports.tally import ReportExporter, host_of
 from linkcheck.reports.terminal import printable
+from linkcheck.store.places import target_of_result
 
 MAX_ROWS = 200_000  # In the table. Beyond that the best verdicts give way, since a browser must hold it all.
 GROUPS_SHOWN = 200
@@ -83,15 +85,18 @@ class HtmlExporter(ReportExporter):
 
     def _data(self, rows: list[Result]) -> str:
         """Each distinct text once, and the cells, row after row, as numbers that stand for those texts."""
-        own = list(dict.fromkeys(name for row in rows for name in row.extra))
+        found = self.tally.finds_links
+        own = list(dict.fromkeys(name for row in rows for name in row.extra if name != FOUND_COLUMN or not found))
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         cells: list[int] = []
         for row in rows:
             values = row.row()
             ours = (*(values[name] for name in COLUMNS), *(row.history or _NO_HISTORY), host_of(row))
+            if found:
+                ours += (shown_target(target_of_result(row)), place_of(row))
             cells += [numbers[cell_text(value)] for value in (*ours, *map(row.extra.get, own))]
         table = {
-            "ours": [*COLUMNS, *History._fields, "host"],
+            "ours": [*COLUMNS, *History._fields, "host", *(("target", "place") if found else ())],
             "own": own,
             "verdicts": WORST_FIRST,
             "texts": list(numbers),

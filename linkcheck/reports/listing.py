@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 import click
 
@@ -36,6 +37,7 @@ def place_of(result: Result) -> str:
     return ":".join([result.source, *(str(number) for number in numbers if number)])
 
 
+@lru_cache(maxsize=4096)
 def shown_target(target: str) -> str:
     """A local one as a path from the working directory."""
     address, mark, fragment = target.partition("#")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import IO, Any
 from urllib.parse import quote
 
@@ -10,8 +11,10 @@ from linkcheck.items import Result, Trend
 from linkcheck.reasons import WORST_FIRST, Reason
 from linkcheck.reports.causes import FAILING
 from linkcheck.reports.exporters import cell_text
-from linkcheck.reports.tally import ReportExporter
+from linkcheck.reports.listing import PLACES_PER_TARGET, place_of, shown_target
+from linkcheck.reports.tally import MAX_GROUPS, ReportExporter, own_columns
 from linkcheck.reports.terminal import printable
+from linkcheck.store.places import target_of_result
 
 ROWS_PER_SECTION = 100
 GROUPS_SHOWN = 20
@@ -29,7 +32,9 @@ class MarkdownExporter(ReportExporter):
         super().__init__(file, **kwargs)
         self._listed: defaultdict[str, list[Result]] = defaultdict(list)  # By trend and by reason.
         self._counts: Counter[str] = Counter()
-        self._columns = self.view.run.columns[:LIST_COLUMNS_SHOWN] if self.view else []
+        self._columns = own_columns(self.view)[:LIST_COLUMNS_SHOWN]
+        self._targets: defaultdict[str, dict[str, list[Result]]] = defaultdict(dict)  # For links that were found.
+        self._places: Counter[tuple[str, str]] = Counter()
 
     def keep(self, result: Result) -> None:
         sections: list[str] = []
@@ -39,10 +44,20 @@ class MarkdownExporter(ReportExporter):
             sections.append(result.reason)
         for section in sections:
             self._counts[section] += 1
+            if self.tally.finds_links:
+                self._keep_by_target(section, result)
+                continue
             rows = self._listed[section]
             rows.append(result)
             if len(rows) > 2 * ROWS_PER_SECTION:
                 rows[:] = _first(rows)
+
+    def _keep_by_target(self, section: str, result: Result) -> None:
+        targets, target = self._targets[section], target_of_result(result)
+        if target in targets or len(targets) < MAX_GROUPS:
+            self._places[section, target] += 1
+            places = [*targets.get(target, ()), result]
+            targets[target] = sorted(places, key=attrgetter("source", "line", "id"))[:PLACES_PER_TARGET]
 
     def finish_exporting(self) -> None:
         room = MAX_BYTES
@@ -68,7 +83,9 @@ class MarkdownExporter(ReportExporter):
 
     def _groups(self) -> Iterator[str]:
         column = self.tally.group_by
-        if worst := self.tally.worst(column):
+        if self.tally.finds_links and column == "target":  # Each section is by target already.
+            column = "source"
+        if column in self.tally.columns and (worst := self.tally.worst(column)):
             yield f"### Worst by {_text(column)}\n"
             rows = ([_code(name), *(f"{count:,}" for count in counts)] for name, *counts in worst[:GROUPS_SHOWN])
             yield from _table([_text(column), "links", *FAILING], rows)
@@ -78,8 +95,20 @@ class MarkdownExporter(ReportExporter):
         if count := self._counts[key]:
             yield f"### {title} ({count:,})\n"
             headings = ["link", "where", "what happened", *map(_text, self._columns)]
-            yield from _table(headings, map(self._row, _first(self._listed[key])))
-            yield from _more(count - ROWS_PER_SECTION)
+            if self.tally.finds_links:
+                shown = sorted(self._targets[key], key=lambda it: (-self._places[key, it], it))[:ROWS_PER_SECTION]
+                yield from _table(headings, (self._target_row(key, target) for target in shown))
+                yield from _more(count - sum(self._places[key, target] for target in shown))
+            else:
+                yield from _table(headings, map(self._row, _first(self._listed[key])))
+                yield from _more(count - ROWS_PER_SECTION)
+
+    def _target_row(self, section: str, target: str) -> list[str]:
+        first = self._targets[section][target]
+        places = [_link(place_of(result), result.source) for result in first]
+        if more := self._places[section, target] - len(first):
+            places.append(f"and {more:,} more")
+        return [_link(shown_target(target), target), "<br>".join(places), *self._row(first[0])[2:]]
 
     def _row(self, result: Result) -> list[str]:
         happened, history = _text(result.message), result.history

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 from typing import IO, Any, NamedTuple
 
-from scrapy.exporters import BaseItemExporter
-
-from linkcheck.items import Result
+from linkcheck.items import FOUND_COLUMN, Result
 from linkcheck.reasons import Reason, Verdict
 from linkcheck.reports.causes import FAILING, by_verdict
-from linkcheck.reports.exporters import cell_text
+from linkcheck.reports.exporters import RowExporter, cell_text
+from linkcheck.reports.listing import shown_target
 from linkcheck.reports.terminal import printable
 from linkcheck.reports.view import View
+from linkcheck.store.places import target_of_result
 from linkcheck.urls import rough_host
 
 MAX_GROUPS = 5000  # A column with more values than this names rows and not groups, unless `--group-by` says so.
@@ -36,12 +36,20 @@ def host_of(result: Result) -> str:
     return rough_host(result.url) if result.url else ""
 
 
+def own_columns(view: View | None) -> list[str]:
+    """Those of the run's lists. A found link's column is shown with its line."""
+    return (
+        [name for name in view.run.columns if name != FOUND_COLUMN or not view.run.options.finds_links] if view else []
+    )
+
+
 class Tally:
     def __init__(self, view: View | None) -> None:
         self.reasons: Counter[Reason] = Counter()
         self.trends: Counter[str] = Counter()
-        self.group_by = (view and view.group_by) or "host"
-        columns = view.run.columns[:MAX_GROUPING_COLUMNS] if view else []
+        self.finds_links = bool(view and view.run.options.finds_links)
+        self.group_by = (view and view.group_by) or ("target" if self.finds_links else "host")
+        columns = own_columns(view)[:MAX_GROUPING_COLUMNS]
         self._groups: dict[str, dict[str, list[int]]] = {
             column: {} for column in (self.group_by, "host", *columns, "source")
         }
@@ -52,6 +60,10 @@ class Tally:
             self.trends[result.history.link_trend] += 1
         slot = _SLOT.get(result.verdict)
         cells = {"host": host_of(result), "source": result.source, **result.extra}
+        if self.finds_links:
+            cells["target"] = (
+                shown_target(target_of_result(result)) if slot else ""
+            )  # A site has too many good ones to count.
         for column, groups in list(self._groups.items()):
             name = cell_text(cells.get(column))
             counts = groups.get(name)
@@ -79,16 +91,15 @@ class Tally:
         return sorted(failing, key=lambda group: (-group.broken - group.invalid, -group.unsure, group.name))
 
 
-class ReportExporter(BaseItemExporter):
+class ReportExporter(RowExporter):
     """Counts every result, keeps those that it will list, and writes when the last has come."""
 
     def __init__(
         self, file: IO[bytes], *, view: View | None = None, run_notes: Callable[[], list[str]] = list, **kwargs: Any
     ) -> None:
         """`run_notes` is asked at the end, since a feed begins before its run has any."""
-        super().__init__(dont_fail=True, **kwargs)
+        super().__init__(file, **kwargs)
         self._run_notes = run_notes
-        self.file = file
         self.view = view
         self.tally = Tally(view)
 
@@ -107,7 +118,7 @@ class ReportExporter(BaseItemExporter):
             return f"{failed:,} of {links} {'fails' if failed == 1 else 'fail'}"
         if unsure := verdicts[Verdict.UNSURE]:
             return f"Nothing broken, but {unsure:,} of {links} unsure"
-        return f"Nothing broken in {links}"
+        return f"Nothing broken in {links}" if verdicts[Verdict.OK] else "No link was checked"
 
     def notes(self) -> list[str]:
         """Whatever makes the report less than the whole, fresh truth about the list."""

@@ -64,7 +64,7 @@ def test_finding_things_in_a_report(report):
         page.click("th.response_ms button")
         page.keyboard.press("Enter")
         assert links(page)[:2] == [f"{B}119", f"{B}118"]
-        page.fill("#search", "PARKS a.invalid")
+        page.fill("#search", '"PARKS" a.invalid')
         assert links(page) == [f"{A}moved"]
         page.focus("td.input a")
         page.keyboard.press("Tab")

@@ -1,6 +1,7 @@
 "use strict";
 // Text from lists and sites reaches the page only as text nodes, and as the address of an http, https or ftp link.
 const ROWS_PER_PAGE = 50;
+const ROWS_PER_GROUP = 5;
 const CELL_CHARACTERS = 240;
 const NUMBERS = ["line", "status", "response_ms"];
 const UNSEARCHED = ["line", "size", "response_ms", "checked_at", "last_ok", "broken_since", "failed_checks"];
@@ -17,19 +18,23 @@ const words = (code) => code.replaceAll("_", " ");
 const number = (count) => count.toLocaleString("en");
 const selects = ["verdict", "reason", "link_trend"].map(byId);
 const searched = [...names.keys()].filter((column) => column >= ours.length || !UNSEARCHED.includes(names[column]));
+const areFound = "place" in at; // The links were found in documents or on a site.
 const headings = [
   ["Verdict", at.verdict],
   ["Link", at.input],
   ["What happened", at.message],
-  ...own.slice(0, 1).map((name) => [name, ours.length]),
+  ...own.slice(0, 4).map((name, place) => [name, ours.length + place]),
   ["Status", at.status],
-  ["Time", at.response_ms],
-  ["Line", at.line],
+  ...(areFound ? [["Where", at.place]] : [["Time", at.response_ms], ["Line", at.line]]),
 ];
 const kindOf = (column) => ours[column] ?? "own";
 
-const state = { sorted: everyRow, shown: everyRow, group: null, page: 0 };
-let lowerCased;
+const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
+const controls = [...selects, byId("search"), byId("arrange")];
+
+// Each entry of `shown` is a list of rows: those of a target or a page if `by` names that column, or else just one.
+const state = { sorted: everyRow, sortedBy: null, shown: [], by: "", group: null, page: 0 };
+let folded;
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -51,10 +56,11 @@ function link(label, address, limit) {
 
 function sortBy(column, direction) {
   const key = NUMBERS.includes(ours[column]) ? Number : (text) => text.toLowerCase();
+  state.sortedBy = column;
   const keys = everyRow.map((row) => (column === at.verdict ? verdicts.indexOf(cell(row, column)) : key(cell(row, column))));
   state.sorted = everyRow.toSorted((a, b) => (keys[a] < keys[b] ? -direction : keys[a] > keys[b] ? direction : 0));
   headings.forEach(([, each], place) => {
-    const heading = document.querySelectorAll("th")[place];
+    const heading = document.querySelectorAll("thead th")[place];
     heading.ariaSort = each === column ? (direction > 0 ? "ascending" : "descending") : null;
   });
   filter();
@@ -63,34 +69,97 @@ function sortBy(column, direction) {
 function filter() {
   const wanted = selects.filter((select) => select.value).map((select) => [at[select.id], select.value]);
   if (state.group) wanted.push([names.lastIndexOf(state.group[0]), state.group[1]]);
-  const terms = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const terms = byId("search").value.split(/["“”„]/).map((part) => fold(part).trim()).filter(Boolean);
   let rows = state.sorted.filter((row) => wanted.every(([column, value]) => cell(row, column) === value));
   for (const term of terms) {
-    lowerCased ??= texts.map((text) => text.toLowerCase());
-    const matches = lowerCased.map((text) => text.includes(term));
+    folded ??= texts.map(fold);
+    const matches = folded.map((text) => text.includes(term));
     rows = rows.filter((row) => searched.some((column) => matches[textNumber(row, column)]));
   }
-  state.shown = rows;
+  state.by = byId("arrange").value === state.group?.[0] ? "" : byId("arrange").value;
+  state.shown = state.by ? gather(rows, at[state.by]) : rows.map((row) => [row]);
   byId("clear").hidden = !wanted.length && !terms.length;
   byId("clear").textContent = state.group ? `Clear “${printable(state.group.join(": "), 40)}”` : "Clear filters";
   showPage(0);
+}
+
+function gather(rows, column) {
+  const groups = new Map();
+  for (const row of rows) {
+    // One target may have rows of several reasons, as when only some of its spellings are excluded.
+    const key = column === at.target ? `${textNumber(row, column)} ${textNumber(row, at.reason)}` : textNumber(row, column);
+    if (groups.has(key)) groups.get(key).push(row);
+    else groups.set(key, [row]);
+  }
+  const entries = [...groups.values()];
+  if (state.sortedBy !== at.verdict) return entries;
+  const order = [...new Set(entries.map(([first]) => cell(first, at.verdict)))];
+  const ranked = entries.map((entry) => {
+    const verdict = cell(entry[0], at.verdict);
+    return [order.indexOf(verdict), entry.filter((row) => cell(row, at.verdict) === verdict).length, entry];
+  });
+  return ranked.sort((a, b) => a[0] - b[0] || b[1] - a[1]).map((each) => each[2]);
+}
+
+function keepInAddress() {
+  const kept = controls.filter((each) => each.value !== (each.options?.[0].value ?? "")).map((each) => [each.id, each.value]);
+  if (state.group) kept.push(["group", JSON.stringify(state.group)]);
+  history.replaceState(null, "", `#${new URLSearchParams(kept)}`);
+}
+
+function readAddress() {
+  const asked = new URLSearchParams(location.hash.slice(1));
+  for (const each of controls) if (asked.has(each.id)) each.value = asked.get(each.id);
+  try {
+    const [column, name] = JSON.parse(asked.get("group"));
+    if (names.includes(column)) state.group = [column, String(name)];
+  } catch {
+    // The address names no group.
+  }
 }
 
 function showPage(page) {
   const start = page * ROWS_PER_PAGE;
   const rows = state.shown.slice(start, start + ROWS_PER_PAGE);
   state.page = page;
-  document.querySelector("tbody").replaceChildren(...rows.map(drawRow));
+  document.querySelector("tbody").replaceChildren(...rows.flatMap(state.by === "source" ? drawPage : drawRow));
   const range = `${number(start + 1)}–${number(start + rows.length)} of ${number(state.shown.length)}`;
-  byId("count").textContent = rows.length ? range : "No links match.";
+  byId("count").textContent = rows.length ? range + ({ target: " targets", source: " pages" }[state.by] ?? "") : "No links match.";
   byId("previous").disabled = !page;
   byId("next").disabled = start + rows.length >= state.shown.length;
 }
 
-function drawRow(row) {
+function drawPage(rows) {
+  const source = cell(rows[0], at.source);
+  const failing = rows.filter((row) => verdicts.indexOf(cell(row, at.verdict)) < verdicts.indexOf("skipped"));
+  const listed = (failing.length ? failing : rows).slice(0, ROWS_PER_GROUP);
+  const count = element("small", "", `${number(failing.length)} failing `, ...showAll(rows, listed.length));
+  const heading = element("th", "", link(source, source, CELL_CHARACTERS), count);
+  Object.assign(heading, { colSpan: headings.length + 1, scope: "rowgroup" });
+  return [element("tr", "page", heading), ...listed.map((row) => drawRow([row]))];
+}
+
+function showAll(rows, listed) {
+  if (rows.length <= listed) return [];
+  const button = element("button", "link", `Show all ${number(rows.length)}`);
+  const group = JSON.stringify([state.by, cell(rows[0], at[state.by])]);
+  button.onclick = () => showOnly({ group });
+  return [button];
+}
+
+function drawPlaces(rows) {
+  const first = rows.slice(0, ROWS_PER_GROUP);
+  const places = first.map((row) => element("span", "", link(cell(row, at.place), cell(row, at.source), CELL_CHARACTERS)));
+  return [...places, ...showAll(rows, first.length)];
+}
+
+function drawRow(rows) {
+  const [row] = rows;
   const hops = JSON.parse(cell(row, at.redirects) || "[]");
   const more = element("button", "link", hops.length ? `${hops.length} redirect${hops.length > 1 ? "s" : ""}` : "Details");
-  const drawn = headings.map(([, column]) => element("td", kindOf(column), ...drawCell(row, column)));
+  const drawn = headings.map(([, column]) =>
+    element("td", kindOf(column), ...(column === at.place ? drawPlaces(rows) : drawCell(row, column))),
+  );
   const line = element("tr", "", ...drawn, element("td", "more", more));
   more.ariaExpanded = false;
   more.onclick = () => {
@@ -104,7 +173,7 @@ function drawRow(row) {
 function drawCell(row, column) {
   const text = cell(row, column);
   if (column === at.verdict) return [element("span", `pill ${text}`, text)];
-  if (column === at.input) return [link(text, cell(row, at.url), CELL_CHARACTERS)];
+  if (column === at.input) return [link(state.by === "target" ? cell(row, at.target) : text, cell(row, at.url), CELL_CHARACTERS)];
   if (column === at.response_ms) return [text && `${text} ms`];
   if (column !== at.message) return [printable(text, CELL_CHARACTERS)];
   const [trend, since, suggestion] = [at.link_trend, at.broken_since, at.suggestion].map((each) => cell(row, each));
@@ -134,9 +203,10 @@ function drawDetails(row, hops) {
 
 function showOnly({ column, value, group } = {}) {
   for (const select of selects) select.value = select.id === column ? value : "";
-  byId("search").value = "";
+  if (!column && !group) byId("search").value = "";
   state.group = group ? JSON.parse(group) : null;
   filter();
+  keepInAddress();
   goToTable();
 }
 
@@ -146,13 +216,18 @@ function goToTable() {
 }
 
 for (const [label, column] of headings) {
-  const heading = element("th", kindOf(column), element("button", "", printable(label, 40)));
+  const heading = element("th", kindOf(column), element("button", "", printable(label, 200)));
   heading.onclick = () => sortBy(column, heading.ariaSort === "ascending" ? -1 : 1);
   document.querySelector("thead tr").append(heading);
 }
 document.querySelector("thead tr").append(Object.assign(element("th", "more"), { ariaLabel: "Details" }));
 for (const button of document.querySelectorAll("[data-column], [data-group]")) button.onclick = () => showOnly(button.dataset);
-for (const control of [...selects, byId("search")]) control.oninput = filter;
+for (const control of controls) {
+  control.oninput = () => {
+    filter();
+    keepInAddress();
+  };
+}
 for (const [id, step] of [["previous", -1], ["next", 1]]) {
   byId(id).onclick = () => {
     showPage(state.page + step);
@@ -163,4 +238,5 @@ byId("clear").onclick = () => showOnly();
 byId("group-by")?.addEventListener("input", ({ target }) => {
   document.querySelectorAll("#groups .ranks").forEach((ranks, place) => (ranks.hidden = place !== target.selectedIndex));
 });
+readAddress();
 sortBy(at.verdict, 1);
