@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from linkcheck.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from linkcheck.api import check, check_async, check_one, iter_check
+    from linkcheck.api import check, check_async, check_one, check_site, iter_check, iter_site
     from linkcheck.errors import LinkcheckError
     from linkcheck.items import Result
     from linkcheck.reasons import Reason, Verdict
@@ -20,7 +20,9 @@ __all__ = [
     "check",
     "check_async",
     "check_one",
+    "check_site",
     "iter_check",
+    "iter_site",
 ]
 _HOMES = {"LinkcheckError": "errors", "Result": "items", "Reason": "reasons", "Verdict": "reasons"}
 

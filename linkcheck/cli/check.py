@@ -20,25 +20,26 @@ _OF_ONE_RUN = ("finds_links", "site", *(field.name for field in fields(ArchiveOp
 
 
 @click.command("check", cls=Command)
-@click.argument("lists", nargs=-1, metavar="LIST|URL|- ...")
+@click.argument("lists", nargs=-1, metavar="LIST|DOCUMENT|FOLDER|GLOB|URL|- ...")
 @output_flag
 @option_flags(without=("depth", "max_pages", "max_similar", "ignore_robots"))
 def command(lists: tuple[str, ...], outputs: tuple[str, ...], **flags: Any) -> Exit:
-    """Check every link in the lists, and any link given by itself.
+    """Check every link in the lists, documents and folders, and any link given by itself.
 
     \b
     linkcheck check urls.txt -o results.csv
+    linkcheck check README.md docs/ 'site/**/*.html' paper.pdf
     linkcheck check https://example.com/a https://example.com/b
 
-    Exits with 0 if nothing is broken or invalid, 1 if something is, 2 for a wrong call, 3 if the run is incomplete.
+    Exits with 1 if something is broken or invalid, or is what --fail-on names; with 2 for a wrong call; and with 3 if
+    the run is incomplete.
     """
     from linkcheck.cli.job import run_job
-    from linkcheck.lists import Lists
 
     options = read_arguments(lists, flags)
     if options.recheck and not options.file and not options.urls:
         return _recheck_last_run(options, outputs)
-    return run_job(options, Lists(options), outputs)
+    return run_job(options, None, outputs)
 
 
 def _recheck_last_run(options: Options, outputs: tuple[str, ...]) -> Exit:
@@ -55,6 +56,14 @@ def _recheck_last_run(options: Options, outputs: tuple[str, ...]) -> Exit:
             if spec.affects_verdict and name not in _OF_ONE_RUN and getattr(options, name) == getattr(Options, name)
         )
         options = replace(options, **{name: getattr(last.options, name) for name in (*unset, "file")})
+        if last.options.site:
+            from linkcheck.sites.starts import start_links
+
+            options = replace(options, site=last.options.site, urls=last.options.urls, finds_links=True)
+            return run_job(options, start_links(options), outputs)
+        if last.options.finds_links and last.options.file:  # The documents may have been mended.
+            exclude_path = options.exclude_path or last.options.exclude_path
+            return run_job(replace(options, urls=last.options.urls, exclude_path=exclude_path), None, outputs)
         return run_job(options, StoredLinks(store, last), outputs, trusted=last.trusted)
 
 
@@ -74,6 +83,8 @@ def _is_link(argument: str) -> bool:
     if address_of_identifier(argument):
         return True
     host = rough_host(argument)
+    if "*" in host or ("*" in argument and os.path.isdir(argument.partition("/")[0])):
+        return False
     if re.fullmatch(r"www\..+\..+|localhost|\d+\.\d+\.\d+\.\d+|\[.*\]", host) or re.match(
         r"[^/\\]+:\d+(/|$)", argument
     ):

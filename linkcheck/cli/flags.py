@@ -40,8 +40,8 @@ def option_flags(*, only: Collection[str] | None = None, without: Collection[str
 
 def output_flag(function: F) -> F:
     help_ = (
-        "Write the results to FILE.html, .xlsx, .csv, .json, .jsonl, .xml, .md or .junit.xml, or to FILE:FORMAT."
-        " - is standard output, as JSON lines. Repeatable."
+        "Write the results to FILE.html, .xlsx, .csv, .json, .jsonl, .xml, .md, .sarif or .junit.xml, or to"
+        " FILE:FORMAT. - is standard output, as JSON lines. Repeatable."
     )
     return click.option("-o", "--output", "outputs", multiple=True, metavar="FILE", help=help_)(function)
 

@@ -48,7 +48,7 @@ def progress_bar(run: Run, *, hidden: bool) -> Iterator[Callable[[list[Result]],
     def advance(results: list[Result]) -> None:
         shown = bar.tasks[0]
         broken = shown.fields["broken"] + sum(result.verdict is Verdict.BROKEN for result in results)
-        bar.update(task, advance=len(results), rate=shown.speed or 0, broken=broken)
+        bar.update(task, total=run.total, advance=len(results), rate=shown.speed or 0, broken=broken)
 
     with bar:
         yield advance

@@ -17,10 +17,21 @@ NOT_LINKS = re.compile(r"(?:data|javascript|about|blob):", re.IGNORECASE)
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
+class Address(NamedTuple):
+    """A link in running text, or in a format without relative links."""
+
+    written: str
+    line: int
+    column: int
+    url: str  # Absolute, or an identifier such as a DOI.
+    meets_line_end: bool = False  # In a PDF's text, where that makes `url` a guess.
+
+
 class Contents(NamedTuple):
     links: list[Mention]
     anchors: frozenset[str] | None = None  # None for a format whose anchors we do not know.
     base: str | None = None  # As `<base href>` has it.
+    addresses: Sequence[Address] = ()
     undefined: Sequence[Mention] = ()  # Markdown's references that have no definition.
 
 
@@ -57,3 +68,8 @@ def text_of(data: bytes, encoding: str | None = None) -> str:
 def with_plain_line_ends(text: str) -> str:
     text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def blanked(text: str) -> str:
+    """Spaces in its place, so that what follows keeps its line and column."""
+    return "\n".join([" " * len(line) for line in text.split("\n")])

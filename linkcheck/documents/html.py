@@ -26,23 +26,30 @@ _IS_PAGE = {
 _NOT_FETCHED = frozenset({"preconnect", "dns-prefetch", "pingback", "webmention", "profile", "edituri"})
 _LOADED = re.compile(r"stylesheet|icon|preload|manifest")
 _PLACEHOLDER = re.compile(r"\{\{|\$\{")
+_SELF_CLOSED = re.compile(rb"<(title|script|style|textarea|iframe)\b[^<>]*/>")
 _INERT = "template:not([shadowrootmode])"
 
 
-def find_in_html(markup: str | bytes, *, any_name: bool = False) -> Contents:
-    """Bytes are read in the charset that they declare. With `any_name`, `name` is an anchor on every element."""
+def find_in_html(markup: str | bytes, *, in_markdown: bool = False) -> Contents:
+    """Bytes are read in the charset that they declare. Markdown's reader sees to the ignore comments itself."""
     if isinstance(markup, str):
         markup = markup.removeprefix("\ufeff")
     tree = turbohtml.parse(markup, allow_declarative_shadow_roots=False)
     text = with_plain_line_ends(markup if isinstance(markup, str) else markup.decode(f"whatwg-{tree.encoding}"))
     links = _links(tree, text)
-    if tree.select_one(_INERT):  # A script copies a template's links into the page, and fills in its blanks.
+    if templates := tree.select(_INERT):  # A script copies a template's links into the page, and fills in its blanks.
         links = [link for link in links if not _PLACEHOLDER.search(link[0])]
-        tree.remove(f"{_INERT} > *")
-    anchors = [node.attr("id") for node in tree.select("[id]")]
-    anchors += [node.attr("name") for node in tree.select("[name]" if any_name else "a[name]")]
+        tree.remove(_INERT)
+    anchors = [node.attr("id") for node in (*templates, *tree.select("[id]"))]
+    anchors += [node.attr("name") for node in tree.select("[name]" if in_markdown else "a[name]")]
     base = tree.select_one("base[href]")
-    return Contents(without_ignored(links, text), frozenset(filter(None, anchors)), base.attr("href") if base else None)
+    links = links if in_markdown else without_ignored(links, text)
+    return Contents(links, frozenset(filter(None, anchors)), base.attr("href") if base else None)
+
+
+def find_in_xhtml(markup: bytes) -> Contents:
+    """To an HTML parser, `<title/>` or `<script/>` opens an element that takes the rest of the page as its text."""
+    return find_in_html(_SELF_CLOSED.sub(rb"\g<0></\1>", markup))
 
 
 def _links(tree: Document, text: str) -> list[Mention]:

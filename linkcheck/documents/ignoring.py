@@ -6,16 +6,19 @@ import sys
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 
-from linkcheck.documents.contents import Lines, Mention, text_of
+from linkcheck.documents.contents import Address, Lines, Mention, text_of
 from linkcheck.errors import OptionError
 from linkcheck.options import Options
 from linkcheck.options.declare import regex
 
 IGNORE_FILES = (".linkcheckignore", ".lycheeignore")
+IGNORE_WORD = "linkcheck-ignore"
 
-_WORD = "linkcheck-ignore"
-_COMMENT = re.compile(rf"(?:<!--|/\*|//|\.\.|[%#])[ \t]{{0,20}}{_WORD}(?:-(start|end|file))?(?![\w-])")
+L = TypeVar("L", Mention, Address)
+
+_COMMENT = re.compile(rf"(?:<!--|/\*|//|\.\.|[%#])[ \t]{{0,20}}{IGNORE_WORD}(?:-(start|end|file))?(?![\w-])")
 _ONLY_SPACE = re.compile(r"[\s>{]*")
 _COMMENT_END = re.compile(r"(?:(?!-->|\*/).)*(?:-->|\*/)?\}?\s*")
 
@@ -41,9 +44,9 @@ def _patterns_in(path: str) -> Iterable[str]:
                 raise OptionError(f"{path}, line {number}: {error}") from None
 
 
-def without_ignored(links: list[Mention], text: str, markup: str | None = None) -> list[Mention]:
+def without_ignored(links: list[L], text: str, markup: str | None = None) -> list[L]:
     """Obeys the ignore comments of `text`. If only part of it can hold comments, `markup` has the rest blanked out."""
-    if _WORD not in text:
+    if IGNORE_WORD not in text:
         return links
     lines, bounds, start = Lines(text), [], None
     for comment in _COMMENT.finditer(text if markup is None else markup):

@@ -8,7 +8,7 @@ from typing import Any
 from linkcheck.options.declare import flag, one_line, option, regex, text
 from linkcheck.urls import parse_url
 
-SLUG_STYLES = ("github", "gitlab", "mkdocs", "docusaurus", "hugo", "jekyll", "mdbook", "pandoc", "vitepress")
+SLUG_STYLES = ("github", "mkdocs", "docusaurus", "hugo", "jekyll", "mdbook", "pandoc", "vitepress")
 
 
 def _site_url(value: Any) -> str:
