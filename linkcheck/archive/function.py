@@ -10,6 +10,7 @@ from linkcheck.archive.storage import open_storage
 from linkcheck.errors import InputError, OptionError
 from linkcheck.options import Options
 from linkcheck.options.archiving import NAME_FORMATS
+from linkcheck.options.config import find_config
 from linkcheck.reports.terminal import complain, printable
 
 
@@ -25,7 +26,8 @@ def GetURIList(event: Any, context: Any = None) -> None:
     if entry is None:  # An event may be delivered more than once.
         return
     with tempfile.TemporaryDirectory(prefix="linkcheck-") as scratch:
-        options = Options.build(given | {"db": os.path.join(scratch, "linkcheck.db")})
+        # The file beside main.py is deployed with the code, so it is as trusted as one that is named.
+        options = Options.build(given | {"config": find_config(None)} | {"db": os.path.join(scratch, "linkcheck.db")})
         try:
             summary = archive_list(inbox, entry, options, **settings)
         except InputError as problem:

@@ -30,7 +30,7 @@ def _age(value: str) -> float:
 @click.option("--forget", is_flag=True, help="Also drop the history of links not checked within --older-than.")
 @click.option("--force", is_flag=True, help="Also drop unfinished runs, and undelivered callbacks and alerts.")
 @click.option("--dry-run", is_flag=True, help="Say what would go, and drop nothing.")
-@option_flags(only=("db",))
+@option_flags(only=("db", "config"))
 def command(older_than: float | None, keep: int | None, forget: bool, force: bool, dry_run: bool, **flags: Any) -> None:
     """Drop old runs from the store. Each link's history stays, and so does a run that is in use.
 

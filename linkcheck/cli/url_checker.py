@@ -6,12 +6,13 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from linkcheck.cli import run_command
-from linkcheck.errors import InputError, LinkcheckError, OptionError, OutputError
+from linkcheck.cli.flags import given, option_flags
+from linkcheck.errors import InputError, LinkcheckError, OutputError
 from linkcheck.items import Link, Result
 from linkcheck.options import Options
 
@@ -19,7 +20,8 @@ from linkcheck.options import Options
 @click.command("url-checker")
 @click.argument("file")
 @click.argument("json_options", default="{}")
-def command(file: str, json_options: str) -> None:
+@option_flags(only=("config", "auth_host"))
+def command(file: str, json_options: str, **flags: Any) -> None:
     """Check each line of FILE over https and http, with and without www., and print CSV in input order.
 
     \b
@@ -30,7 +32,7 @@ def command(file: str, json_options: str) -> None:
     from linkcheck.url_checker.table import HEADER, row_of
 
     with tempfile.TemporaryDirectory(prefix="linkcheck-") as folder:
-        options = read_options(json_options, os.path.join(folder, "url-checker.db"))
+        options = read_options(json_options, os.path.join(folder, "url-checker.db"), given(flags))
         with closing(_results_in_order(file, options)) as batches:  # type: ignore[type-var]
             sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
             table = csv.writer(sys.stdout, lineterminator="\n")
@@ -69,10 +71,7 @@ def _results_in_order(file: str, options: Options) -> Iterator[Iterator[Result]]
 
     with Store(options.db) as store:
         one_site = OneSite(_seeds(file), options, trusted=True) if options.needs_auth_host else None
-        try:
-            run = create_run(store, options, one_site or _seeds(file))
-        except OptionError as error:
-            raise OptionError(f'{error} (here as {{"auth-host": ["HOST"]}} in JSON_OPTIONS)') from None
+        run = create_run(store, options, one_site or _seeds(file))
         try:
             if one_site:
                 set_options(store, run, one_site.options)

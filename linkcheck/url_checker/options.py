@@ -14,12 +14,11 @@ _RENAMED = {
     "follow-redirects": "follow_redirects",
     "user-agent": "user_agent",
     "proxy-url": "proxy",
-    "auth-host": "auth_host",
 }
 _WITHOUT_EFFECT = {"keepalive", "socket-timeout", "conn-timeout", "method"}
 
 
-def read_options(text: str, db: str) -> Options:
+def read_options(text: str, db: str, flags: dict[str, Any]) -> Options:
     try:
         given = json.loads(text)
     except (ValueError, RecursionError):
@@ -42,4 +41,4 @@ def read_options(text: str, db: str) -> Options:
             ours["header"] = [("Accept", ""), ("Accept-Language", ""), *value.items()]  # They replace the defaults.
         else:
             logger.warning("the option %r is ignored", name)
-    return Options.build(ours)
+    return Options.build(ours | flags)

@@ -15,7 +15,7 @@ def ruby_regex(pattern: str) -> Callable[[str], object]:
     try:
         return regex.compile(_ESCAPE.sub(_translated, pattern), regex.VERSION1).search
     except regex.error as error:
-        raise ValueError(f"expected a Ruby regular expression ({error.msg})") from None
+        raise ValueError(f"expected a Ruby regular expression ({error.args[0].partition(' at position')[0]})") from None
 
 
 def _translated(escape: re.Match[str]) -> str:

@@ -1,5 +1,7 @@
 import pytest
+from click.testing import CliRunner
 
+from linkcheck.cli import group
 from linkcheck.errors import OptionError
 from linkcheck.options import SPECS, Options
 
@@ -43,3 +45,8 @@ def test_the_command_ends_in_one_line_before_it_touches_anything(found, web, cli
     done = cli("check", site.url())
     assert (done.returncode, done.stderr.count("\n"), "'warc'" in done.stderr, site.requests) == (2, 1, True, [])
     assert (tmp_path / "precious").read_text() == "mine"
+
+
+@pytest.mark.parametrize("command", ["report", "prune", "keys create", "keys list", "url-checker", "serve", "site"])
+def test_every_command_that_reads_the_file_can_name_it(command):
+    assert "--config" in CliRunner().invoke(group, [*command.split(), "--help"]).output

@@ -12,7 +12,9 @@ def url_checker(program, tmp_path):
     def run(seeds, pins=(), **options):
         (tmp_path / "seeds.txt").write_text("".join(f"{seed}\n" for seed in seeds))
         (tmp_path / "linkcheck.toml").write_text(f"retries = 0\nresolve = {json.dumps(list(pins))}\n")
-        ran = program("url-checker")("seeds.txt", json.dumps({"timeout": 60_000} | options))
+        ran = program("url-checker")(
+            "--config", "linkcheck.toml", "seeds.txt", json.dumps({"timeout": 60_000} | options)
+        )
         assert (ran.returncode, ran.stderr) == (0, "")
         assert ran.stdout.startswith("timestamp,seed,url,status,status-type,response-time,exception\n")
         assert sorted(file.name for file in tmp_path.iterdir()) == ["linkcheck.toml", "seeds.txt"]
@@ -99,3 +101,12 @@ def test_an_empty_file_gives_the_header(url_checker):
 def test_a_wrong_call_is_one_line(cli, arguments, words):
     ran = cli("url-checker", *arguments)
     assert (ran.returncode, ran.stdout, ran.stderr.count("\n"), words in ran.stderr) == (2, "", 1, True)
+
+
+def test_a_password_for_several_sites_needs_its_hosts_named(web, program, tmp_path):
+    own, other = web.site(host="127.0.0.1"), web.site(host="127.0.0.2", address="127.0.0.2")
+    (tmp_path / "seeds.txt").write_text(f"{own.url()}\n{other.url()}")
+    command = ["seeds.txt", '{"basic-auth": "u:p"}']
+    assert (program("url-checker")(*command).returncode, own.requests) == (2, [])
+    assert program("url-checker")(*command, "--auth-host", own.host).returncode == 0
+    assert ["authorization" in site.requests[0].headers for site in (own, other)] == [True, False]
