@@ -48,6 +48,7 @@ class Reason(StrEnum):
     PARKED = "parked", Verdict.BROKEN
     SUSPENDED = "suspended", Verdict.BROKEN
     DEFAULT_PAGE = "default_page", Verdict.BROKEN
+    SERVICE_ERROR = "service_error", Verdict.BROKEN
     FAILURE_TEXT = "failure_text", Verdict.BROKEN
     REQUIRED_TEXT_MISSING = "required_text_missing", Verdict.BROKEN
     MISSING_ANCHOR = "missing_anchor", Verdict.BROKEN
@@ -61,6 +62,18 @@ class Reason(StrEnum):
     LEGAL_BLOCK = "legal_block", Verdict.UNSURE
     LOGIN_REQUIRED = "login_required", Verdict.UNSURE
     SAYS_NOT_FOUND = "says_not_found", Verdict.UNSURE
+    CONSENT_REQUIRED = "consent_required", Verdict.UNSURE
+    REGION_BLOCKED = "region_blocked", Verdict.UNSURE
+    TURNED_AWAY = "turned_away", Verdict.UNSURE
+    MAINTENANCE = "maintenance", Verdict.UNSURE
+    ERROR_PAGE = "error_page", Verdict.UNSURE
+    BLANK_PAGE = "blank_page", Verdict.UNSURE
+    PLACEHOLDER_PAGE = "placeholder_page", Verdict.UNSURE
+    WARNING_PAGE = "warning_page", Verdict.UNSURE
+    CATCH_ALL = "catch_all", Verdict.UNSURE
+    TAKEN_OVER = "taken_over", Verdict.UNSURE
+    PAGE_DESPITE_404 = "page_despite_404", Verdict.UNSURE
+    MULTIPLE_CHOICES = "multiple_choices", Verdict.UNSURE
     RENDER_FAILED = "render_failed", Verdict.UNSURE
     BOT_CHALLENGE = "bot_challenge", Verdict.UNSURE
     RATE_LIMITED = "rate_limited", Verdict.UNSURE
@@ -73,6 +86,7 @@ class Reason(StrEnum):
     UNCERTAIN_LINK = "uncertain_link", Verdict.UNSURE
     TEXT_UNCHECKED = "text_unchecked", Verdict.UNSURE
     PAGE_TOO_COMPLEX = "page_too_complex", Verdict.UNSURE
+    NOT_CHECKED = "not_checked", Verdict.UNSURE
     CHECK_FAILED = "check_failed", Verdict.UNSURE
     MARKED_UNSURE = "marked_unsure", Verdict.UNSURE
 
@@ -100,8 +114,19 @@ class Reason(StrEnum):
         """Nothing was learned about the link, so nothing may be done to it."""
         return self.verdict is Verdict.UNSURE and self not in _DENIED
 
+    @property
+    def is_hint(self) -> bool:
+        """The page came, and only our reading of it makes it doubtful. A user's own text rule counts for more."""
+        return self in _HINTS
+
 
 _DENIED = frozenset({Reason.UNAUTHORIZED, Reason.FORBIDDEN, Reason.LEGAL_BLOCK, Reason.LOGIN_REQUIRED})
+_HINTS = frozenset(
+    {
+        *(Reason.SAYS_NOT_FOUND, Reason.MAINTENANCE, Reason.ERROR_PAGE, Reason.BLANK_PAGE, Reason.PLACEHOLDER_PAGE),
+        *(Reason.WARNING_PAGE, Reason.CATCH_ALL, Reason.TAKEN_OVER),
+    }
+)
 
 SET_BY_USER = {
     Verdict.OK: Reason.OK,

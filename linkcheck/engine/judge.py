@@ -3,21 +3,23 @@
 from typing import Any
 
 from linkcheck.engine.link_check import Check, Follow, Outcome
-from linkcheck.engine.siblings import Siblings
+from linkcheck.engine.siblings import Siblings, probe_beside
 from linkcheck.engine.suggester import Suggester
 from linkcheck.items import Result
 from linkcheck.reasons import Caveat, Finding, Reason, Verdict
 from linkcheck.store.targets import Answer
 from linkcheck.verdicts.caveats import file_caveat
+from linkcheck.verdicts.doubts import Doubt, Test
 from linkcheck.verdicts.evidence import FetchError, Reply
-from linkcheck.verdicts.paths import above_records, last_deep_link, same_site
-from linkcheck.verdicts.reading import Doubt
+from linkcheck.verdicts.paths import above_records, falls_back, last_deep_link, same_site
+from linkcheck.verdicts.sites import Referral
 from linkcheck.verdicts.status import judge_status
 from linkcheck.verdicts.text import with_text_rules
 
 
 class Judge:
     def __init__(self, follow: Follow, wayback_api: str) -> None:
+        self._follow = follow
         self._siblings = Siblings(follow)
         self._suggester = Suggester(follow, wayback_api)
 
@@ -43,25 +45,44 @@ class Judge:
     async def _read(self, check: Check, reply: Reply, may_probe: bool) -> Finding:
         found = reply.read.found
         if isinstance(found, Doubt):
-            confirmed = await self._confirm(check, reply, found) if may_probe else None
-            found = confirmed or found.unconfirmed or judge_status(reply.status)
+            is_confirmed = await self._confirms(check, reply, found) if may_probe else reply.status >= 400
+            found = found.confirmed if is_confirmed else found.unconfirmed or judge_status(reply.status)
+        elif isinstance(found, Referral):
+            found = (await self._ask_elsewhere(check, found) if may_probe else None) or judge_status(reply.status)
         return found if found.reason is Reason.OK else with_text_rules(found, reply.read.by_text_rules, reply.status)
 
-    async def _confirm(self, check: Check, reply: Reply, doubt: Doubt) -> Finding | None:
+    async def _ask_elsewhere(self, check: Check, referral: Referral) -> Finding | None:
+        outcome = await self._follow(probe_beside(check, referral.url))
+        if isinstance(outcome, FetchError) or outcome.status not in referral.answers:
+            return referral.otherwise
+        is_plain = outcome.read.found == judge_status(outcome.status)  # Not a shield's page, nor an error document.
+        return referral.answers[outcome.status] if is_plain else referral.otherwise
+
+    async def _confirms(self, check: Check, reply: Reply, doubt: Doubt) -> bool:
         """Whether a made-up link goes the same way."""
-        likeness, asked = reply.read.likeness, check.url
+        likeness, asked, rendered = reply.read.likeness, check.url, reply.rendered
         assert likeness
-        if doubt.fell_back:
+        if doubt.test is Test.MADE_UP_HOST:
+            sibling = await self._siblings.of_host(check, rendered=rendered)
+            return bool(sibling and likeness.words and likeness.shows_the_same_as(sibling))
+        if doubt.test is Test.SAME_SITE:
+            sibling = await self._siblings.of(check, check.link, rendered=rendered)
+            return bool(sibling and sibling.landed.host == check.url.host)
+        if doubt.test is Test.SAME_LANDING:
             asked = last_deep_link(check.chain.trail)
-            sibling = await self._siblings.of(check, asked, rendered=reply.rendered)
+            # In /go/17/any-title it is the number that decides where the link leads.
+            beside = asked if falls_back(asked, check.url) else above_records(asked)
+            sibling = await self._siblings.of(check, beside, rendered=rendered)
             if sibling and likeness.ends_with(sibling):
-                return doubt.confirmed
-            if not doubt.unconfirmed:
-                return None
+                return True
+            if not doubt.unconfirmed and (doubt.confirmed.reason is Reason.SOFT_404 or not likeness.words):
+                return False
         # Beside /questions/17/title any name may get the same page, which proves nothing against an article.
         beside = asked if doubt.unconfirmed and likeness.is_thin else above_records(asked)
-        sibling = await self._siblings.of(check, beside, rendered=reply.rendered)
-        return doubt.confirmed if sibling and likeness.shows_the_same_as(sibling) else None
+        sibling = await self._siblings.of(check, beside, rendered=rendered, status=reply.status)
+        if reply.status >= 400 and (sibling is None or sibling.headlines == likeness.headlines):
+            return True  # The status stands unless the site shows an error page that is plainly another.
+        return bool(sibling and likeness.shows_the_same_as(sibling))
 
 
 def _result_of(check: Check, reply: Reply, finding: Finding, facts: dict[str, Any]) -> Result:

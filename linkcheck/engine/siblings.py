@@ -16,12 +16,13 @@ KEPT_SECONDS = 600
 FAILURE_KEPT_SECONDS = 20
 
 # Servers pick a handler by these, and each handler has its own way with what is missing.
-_ENDING = re.compile(r"(?:\.(?:s?html?|php|aspx?|jsp|cfm)|/)$", re.IGNORECASE)
+_ENDING = re.compile(r"(?:\.(?:s?html?|php|aspx?|jsp|cfm|jpe?g|png|gif|webp)|/)$", re.IGNORECASE)
 
 
 class _Sibling(NamedTuple):
     ending: str
     likeness: Likeness | None
+    status: int = 0
     lasts: float = KEPT_SECONDS
 
 
@@ -32,24 +33,47 @@ class Siblings:
         self._follow = follow
         self._known: Memo[_Sibling] = Memo(MAX_KEPT, lambda sibling: sibling.lasts)
 
-    async def of(self, check: Check, url: Url, *, rendered: bool) -> Likeness | None:
-        """What a made-up link beside `url` gets, if that is a page with a good status."""
+    async def of(self, check: Check, url: Url, *, rendered: bool, status: int = 200) -> Likeness | None:
+        """What a made-up link beside `url` gets, if its status is of the same class as `status`."""
         found = _ENDING.search(url.path)
         ending = found[0].lower() if found else ""
         directory = url.at(url.path.rstrip("/").rpartition("/")[0] + "/")
         at_own_origin = url.origin == check.link.origin
-        key = (directory, at_own_origin, rendered, check.rules, check.options.to_json(verdict_only=True))
+        key = (
+            directory,
+            at_own_origin,
+            rendered,
+            check.as_browser,
+            check.plan.user_agent,
+            check.rules,
+            check.options.to_json(verdict_only=True),
+        )
         sibling = await self._known.get(key, lambda: self._ask(check, directory, ending, rendered))
-        if sibling.likeness is None and sibling.ending != ending:
+        if sibling.status // 100 != status // 100 and sibling.ending != ending:
             sibling = await self._known.get((*key, ending), lambda: self._ask(check, directory, ending, rendered))
-        return sibling.likeness
+        return sibling.likeness if sibling.status // 100 == status // 100 else None
+
+    async def of_host(self, check: Check, *, rendered: bool) -> Likeness | None:
+        """What a made-up name gets in place of the first label of the link's host."""
+        link = check.link
+        parent = link._replace(userinfo="", host=link.host.partition(".")[2]).at("/")
+        made_up = parent._replace(host=f"{_made_up_name()}.{parent.host}")
+        key = ("host", parent, rendered, check.rules, check.options.to_json(verdict_only=True))
+        sibling = await self._known.get(key, lambda: self._fetch(check, made_up, "", rendered))
+        return sibling.likeness if sibling.status < 300 else None
 
     async def _ask(self, check: Check, directory: Url, ending: str, rendered: bool) -> _Sibling:
-        made_up = directory.at(f"{directory.target}linkcheck-{secrets.token_hex(8)}{ending}")
+        return await self._fetch(check, directory.at(directory.target + _made_up_name() + ending), ending, rendered)
+
+    async def _fetch(self, check: Check, made_up: Url, ending: str, rendered: bool) -> _Sibling:
         outcome = await self._follow(probe := probe_beside(check, made_up, rendered=rendered, likeness=True))
         if isinstance(outcome, FetchError) or probe.notes.finding or may_pass(outcome):
-            return _Sibling(ending, None, FAILURE_KEPT_SECONDS)
-        return _Sibling(ending, outcome.read.likeness)
+            return _Sibling(ending, None, lasts=FAILURE_KEPT_SECONDS)
+        return _Sibling(ending, outcome.read.likeness, outcome.status)
+
+
+def _made_up_name() -> str:
+    return f"linkcheck-{secrets.token_hex(8)}"
 
 
 def probe_beside(check: Check, url: Url, **plan: Any) -> Check:

@@ -5,9 +5,9 @@ from linkcheck.engine.siblings import probe_beside
 from linkcheck.net.fetch import SMALL_BYTES
 from linkcheck.net.guard import AddressRules
 from linkcheck.reasons import Finding, Reason
-from linkcheck.urls import parse_url
+from linkcheck.urls import Url, parse_url
 from linkcheck.verdicts.evidence import Reply
-from linkcheck.verdicts.suggestions import archived_copy, wayback_query, without_punctuation
+from linkcheck.verdicts.suggestions import archived_copy, repairs_of, wayback_query
 
 
 class Suggester:
@@ -16,12 +16,15 @@ class Suggester:
         self._wayback_api = wayback_api
 
     async def suggest(self, check: Check, outcome: Outcome) -> str | None:
-        if isinstance(outcome, Reply) and (repaired := await self._repaired(check, outcome.rendered)):
+        answered = isinstance(outcome, Reply)
+        # A host that gives no answer gives none for another path.
+        forms = [form for form in repairs_of(check.link) if answered or form.host != check.link.host]
+        if repaired := await self._first_working(check, forms, isinstance(outcome, Reply) and outcome.rendered):
             return repaired
         return await self._archived(check) if check.options.wayback else None
 
-    async def _repaired(self, check: Check, rendered: bool) -> str | None:
-        for form in without_punctuation(check.link):
+    async def _first_working(self, check: Check, forms: list[Url], rendered: bool) -> str | None:
+        for form in forms:
             outcome = await self._follow(probe := probe_beside(check, form, rendered=rendered))
             if isinstance(outcome, Reply):
                 found = probe.notes.finding or outcome.read.found

@@ -14,11 +14,12 @@ from linkcheck.net.body import Receiver
 from linkcheck.net.certificates import Expiries, Issuers, expires_soon
 from linkcheck.net.failures import HTTP2_FAULTS, MALFORMED, translate
 from linkcheck.net.fetch import Fetch
-from linkcheck.net.handles import is_forwarded, new_handle, prepare, reset, trust_store
+from linkcheck.net.handles import is_forwarded, new_handle, prepare, reset
 from linkcheck.net.pools import Pools
 from linkcheck.net.proxies import proxy_failure
 from linkcheck.net.resolver import THREADS, Resolver
 from linkcheck.net.route import Route, Router
+from linkcheck.net.trust import trust_store
 from linkcheck.reasons import Caveat, Finding, Reason
 from linkcheck.verdicts.evidence import FetchError, Reply
 from linkcheck.verdicts.status import REDIRECT_KINDS
@@ -118,6 +119,8 @@ class Transport:
             reply.waited = curl.getinfo(pycurl.STARTTRANSFER_TIME) - sent
             reply.latency = max(0.0, reply.waited - (self._pools.lost_time - lost_before))
             if verified:
+                if traced:
+                    self._expiries.read_handle(url, curl)
                 self._note_certificate(reply, fetch, chain)
             return reply
         finally:

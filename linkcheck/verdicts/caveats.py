@@ -10,6 +10,7 @@ from linkcheck.verdicts.evidence import Reply
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.phrases import load
 from linkcheck.verdicts.shells import needs_browser
+from linkcheck.verdicts.sites import script_finds_anchor
 
 _FORMAT = re.compile(r"[?&](?:output_?)?format=(\w+)", re.IGNORECASE)
 _HTML_START = re.compile(
@@ -48,10 +49,12 @@ def anchors_of(page: Page) -> frozenset[str] | None:
     return frozenset(filter(None, (*ids, *(node.attr("name") for node in tree.select("a[name]")))))
 
 
-def lacks_anchor(fragment: str | None, anchors: frozenset[str] | None) -> bool:
+def lacks_anchor(fragment: str | None, anchors: frozenset[str] | None, host: str = "") -> bool:
     """False wherever we cannot know, as for a fragment that is meant for a script."""
     name = (fragment or "").partition(":~:")[0]
     if anchors is None or not name or name.startswith(("!", "/")) or "=" in name or name.lower() == "top":
         return False
     # Sites that show their users' Markdown put a prefix on its ids, and scroll there by script.
-    return anchors.isdisjoint((name, unquote(name), f"user-content-{unquote(name)}"))
+    if not anchors.isdisjoint((name, unquote(name), f"user-content-{unquote(name)}")):
+        return False
+    return not (host and script_finds_anchor(host, unquote(name), anchors))

@@ -9,14 +9,26 @@ from urllib.parse import unquote
 
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
-from linkcheck.verdicts.outline import parts_of
+from linkcheck.verdicts.outline import parts_of, sentences_of
 from linkcheck.verdicts.page import Page
-from linkcheck.verdicts.paths import is_error_page, words_of
+from linkcheck.verdicts.paths import is_error_page, same_site, words_of
 from linkcheck.verdicts.phrases import Phrases, Words, load, phrases, split_words
 
 MAX_NOTICE_WORDS = 30  # A page with no more text than this has that text for a headline.
 MAX_COMPARED_WORDS = 400
 ALIKE = 0.6  # The share of their words that two pages must have in common.
+MAX_HEAD_BYTES = 20_000
+
+_NO_THING_FOUND = re.compile(r" no \w+(?<!s) (?:was )?found ")  # In the plural it is a search's ordinary answer.
+# Next.js has sent its 200 by the time that a streamed page turns out to be missing.
+_STREAMED_NOT_FOUND = b'data-dgst="NEXT_'
+_STREAMED_DIGEST = re.compile(rb'data-dgst="NEXT_(?:NOT_FOUND|HTTP_ERROR_FALLBACK;404)"')
+_MARKED = re.compile(
+    rb"""<(?:link|meta)\s[^<>]{0,40}(?:canonical|og:url)[^<>]{0,300}/404(?:\.html|/)?["'\s>]"""
+    rb"""|<meta\s[^<>]{0,40}(?:og:title["']?\s+content=["']404 (?i:page )?(?i:not found)["']"""
+    rb"""|prerender-status-code["']?\s+content=["']?404)"""
+    rb"""|<body\s[^<>]{0,500}["'\s=](?:error-?404|template-404|page-404-error)["'\s>]"""
+)
 
 
 class Claim(NamedTuple):
@@ -31,27 +43,64 @@ class Claim(NamedTuple):
         return Finding(Reason.SAYS_NOT_FOUND, message, self.headline)
 
 
+def claim_cues() -> list[str]:
+    return ["404", "found", *(phrase for listed in load("missing")["phrases"].values() for phrase in listed)]
+
+
 @cache
 def _any_phrase() -> Phrases:
-    return Phrases(["404", *(phrase for listed in load("missing")["phrases"].values() for phrase in listed)])
+    return Phrases(claim_cues())
+
+
+def is_marked_missing(markup: bytes) -> bool:
+    """Frameworks and site builders mark their not-found page in its source, whatever its language."""
+    if _STREAMED_NOT_FOUND in markup and _STREAMED_DIGEST.search(markup):
+        return True
+    at = markup.find(b"<body")
+    head_ends = markup.find(b">", at) + 1 if at >= 0 else MAX_HEAD_BYTES
+    return markup.find(b"404", 0, head_ends) >= 0 and bool(_MARKED.search(markup, 0, head_ends))
 
 
 def find_claim(link: Url, page: Page) -> Claim | None:
-    if not _any_phrase().found_in(page.glance):
-        return None
+    claim = _said(link, page) if _any_phrase().found_in(page.glance) else None
+    if not (claim and claim.bare) and page.is_html and is_marked_missing(page.reply.body):
+        if not _spells_404(link) and not _any_phrase().found_in(words_of(link)):
+            return Claim("404", True)
+    return claim
+
+
+def _said(link: Url, page: Page) -> Claim | None:
     outline, listed = page.outline, phrases("missing", "phrases")
-    lines = list(outline.headlines)
-    if outline.is_thin or all(_is_apology(Words(heading)) for heading in outline.headings):
-        lines += outline.subheadings
-    if outline.length <= MAX_NOTICE_WORDS and all(_is_apology(Words(heading)) for heading in outline.headings):
-        lines += re.split(r"(?<=[.!。])\s", outline.text)[:2]
-    # A page whose address spells out the phrase is about it: /wiki/HTTP_404, /questions/7/package-not-found.
-    is_topic = bool(_any_phrase().found_in(words_of(link))) and not outline.is_thin
-    is_topic |= bool(phrases("missing", "explaining").found_in(Words(" ".join(outline.headings))))
-    bare = next((line for line in lines if _is_bare(line)), None)
-    if bare:
+    lines = list(outline.own_headlines)
+    only_apologies = all(_is_apology(Words(heading)) for heading in outline.headings)
+    if outline.is_thin or only_apologies:
+        lines += [line for line in outline.subheadings if line not in outline.links]
+    sentences = sentences_of(outline.text) if outline.is_thin else []
+    if outline.has_at_most(MAX_NOTICE_WORDS) and only_apologies:
+        lines += sentences[:2]
+    # On a thin page a whole sentence about a missing page is as plain as a headline.
+    lines += [each for each in sentences if _is_about_a_page(Words(each))]
+    if bare := next((line for line in lines if _is_bare(line)), None):
+        # A page whose address spells out the phrase is about it: /tags/404/, /questions/7/package-not-found.
+        in_link = listed.found_in(words_of(link))
+        is_topic = _spells_404(link) or bool(in_link and (not outline.is_thin or listed.found_in(Words(bare))))
+        is_topic |= bool(phrases("missing", "explaining").found_in(Words(" ".join(outline.headings))))
         return Claim(bare, not is_topic)
-    return next((Claim(line, False) for line in lines if listed.found_in(Words(line))), None)
+    if outline.has_at_most(2 * MAX_NOTICE_WORDS):
+        lines += sentences
+    return next((Claim(line, False) for line in lines if _has_phrase(Words(line))), None)
+
+
+def _spells_404(link: Url) -> bool:
+    return bool(re.search(r"(?<!\d)404(?!\d)", unquote(link.target)))
+
+
+def _has_phrase(words: Words) -> bool:
+    return bool(phrases("missing", "phrases").found_in(words) or _NO_THING_FOUND.search(words.text))
+
+
+def _is_about_a_page(words: Words) -> bool:
+    return bool(phrases("missing", "phrases").found_in(words) and phrases("missing", "pages").found_in(words))
 
 
 def _is_bare(headline: str) -> bool:
@@ -65,7 +114,7 @@ def _is_bare(headline: str) -> bool:
                 rest = _without_filler(listed.removed_from(part))
                 if len(rest) <= 1 and not phrases("missing", "not_pages").found_in(rest):
                     return True
-            elif phrases("missing", "apologies").removed_from(part).each == ["404"]:
+            elif phrases("missing", "apologies").removed_from(part).each in (["404"], ["404", "page"]):
                 return True
     return False
 
@@ -90,12 +139,16 @@ class Likeness:
     words: Counter[str]
     claim: Claim | None
     is_thin: bool
+    left_site: bool
 
     @classmethod
     def of(cls, asked: Url, landed: Url, page: Page) -> Self:
         outline = page.outline
         name = unquote(asked.path.rstrip("/").rpartition("/")[2])
-        forms = "|".join(re.escape(form[:500]) for form in (unquote(asked.target), asked.target, unquote(asked.path)))
+        repeated = (unquote(asked.target), asked.target, unquote(asked.path))
+        if not name:  # Of a front page, it is the host that may be made up.
+            repeated = (asked.host, asked.host, asked.host.partition(".")[0])
+        forms = "|".join(re.escape(form[:500]) for form in repeated)
         echo = re.compile(rf"{forms}|(?<!\w){re.escape(name[:500])}(?!\w)" if len(name) > 3 else forms)
 
         def plain(text: str) -> tuple[str, ...]:
@@ -109,14 +162,16 @@ class Likeness:
             Counter(plain(outline.text)[:MAX_COMPARED_WORDS]),
             find_claim(asked, page),
             outline.is_thin,
+            not same_site(asked.host, landed.host),
         )
 
     def shows_the_same_as(self, other: Self) -> bool:
-        if self.claim and other.claim and self.claim.bare and other.claim.bare:
-            # Error pages vary their jokes and their suggestions; an article is far longer than the site's error page.
-            short, long = sorted((self.words.total(), other.words.total()))
-            return self.headlines == other.headlines or long <= 2 * short + MAX_NOTICE_WORDS
-        return self.headlines == other.headlines and self._overlap(other) >= ALIKE
+        if not (self.claim and other.claim and self.claim.bare and other.claim.bare):
+            return self.headlines == other.headlines and self._overlap(other) >= ALIKE
+        # Error pages vary their jokes and their suggestions, or else their headline, but not both.
+        if self.headlines == other.headlines:
+            return self.is_thin == other.is_thin or self._overlap(other) >= ALIKE
+        return bool(self.words) and self._overlap(other) >= ALIKE
 
     def ends_with(self, other: Self) -> bool:
         """Both were redirected to one page."""
@@ -127,7 +182,7 @@ class Likeness:
             return True
         # /?page=name and /#/name hand the link over to a script or an app, which may well know it.
         if self.echoed and other.echoed:
-            return False
+            return self.left_site and bool(self.words) and self.shows_the_same_as(other)
         return here.target == there.target or self.shows_the_same_as(other)
 
     def _overlap(self, other: Self) -> float:

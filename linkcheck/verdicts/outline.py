@@ -13,30 +13,38 @@ if TYPE_CHECKING:
 MAX_HEADLINE = 300  # Characters.
 MAX_TEXT = 20_000
 THIN_WORDS = 120  # A notice is shorter than this, and an article longer.
-TINY_BYTES = 2000
 GLANCED_HEADINGS = 6
+WORDY_PASSAGES = 4
+PASSAGES_WITHIN = 64_000  # Bytes.
+SPARSE_TAGS = 1500
+SPARSE_BYTES = 4000  # Of text, with that of menus.
 
 _TITLE = re.compile(rb"<(?:title|TITLE|Title)[^<>]{0,200}>([^<]{0,1000})")
 _HEADING = re.compile(rb"<[hH][1-3][\s>]")
 _HEADING_END = re.compile(rb"</[hH][1-6]")
-_TAG = re.compile(rb"<[^<>]*>")
+_PASSAGE = re.compile(rb">[^<>{}=]{160}")  # Running text; scripts and styles seldom go so far without these.
+_NOT_TEXT = re.compile(
+    rb"<(script|style|svg|noscript|template)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)", re.I | re.DOTALL
+)
+_LINK = re.compile(rb"<a\s[^<>]*+>[^<]*+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！])")
+_TAG = re.compile(rb"<[^<>]*+>")
 _SEPARATOR = re.compile(r"\s[-/~>]+\s|[|·•»«›‹–—｜_：]|::|:\s")
 # Views that a script shows when they apply, such as an app's "not found".
 _LATENT = (
     "dialog:not([open]), svg, .hidden, .hide, .d-none, .is-hidden, .modal, [aria-hidden=true], [style*='display:none'],"
     " [style*='display: none'], [v-if], [v-else], [v-show], [ng-if], [ng-show], [x-show]"
 )
+_LINKED_HEADINGS = ":is(h1, h2, h3) > a[href]:not([href='/'], [href=''], [href^='#'], [href^='index.'])"
 _SURROUNDINGS = "nav, aside, footer, [role=navigation], [role=contentinfo], select"
 _BANNERS = "header:not(main header, article header), #header, [role=banner]"
 
 
 def glance_at(markup: bytes) -> tuple[bytes, bool]:
-    """The text of the title and first headings, or all of a tiny page; and whether there are headings.
+    """The text of the title and first headings, and whether there are headings.
 
     Every page comes through here, so nothing is parsed. Text in scripts and comments may get in.
     """
-    if len(markup) <= TINY_BYTES:
-        return _TAG.sub(b" ", markup), bool(_HEADING.search(markup))
     parts = []
     for heading in islice(_HEADING.finditer(markup), GLANCED_HEADINGS):
         start = heading.start()
@@ -46,6 +54,17 @@ def glance_at(markup: bytes) -> tuple[bytes, bool]:
     return _TAG.sub(b" ", b" ".join([title[1] if title else b"", *parts])), bool(parts)
 
 
+def has_passages(markup: bytes) -> bool:
+    """Several paragraphs of running text, which no notice has."""
+    return next(islice(_PASSAGE.finditer(markup, 0, PASSAGES_WITHIN), WORDY_PASSAGES - 1, None), None) is not None
+
+
+def rough_text(markup: bytes, *, with_links: bool = True) -> bytes:
+    """About what a browser would show, without parsing."""
+    shown = _NOT_TEXT.sub(b" ", markup)
+    return b" ".join(_TAG.sub(b" ", shown if with_links else _LINK.sub(b" ", shown)).split())
+
+
 @dataclass(frozen=True, slots=True)
 class Outline:
     title: str = ""
@@ -53,17 +72,26 @@ class Outline:
     subheadings: tuple[str, ...] = ()  # The first few that may name only a part of it.
     text: str = ""  # The start of the body's text, without menus, banner and footer.
     length: int = 0  # Of that text, in words.
+    is_whole: bool = True  # If not, the page was cut, and may have any length.
+    links: tuple[str, ...] = ()  # Headings that are links to other pages, and so name those.
+
+    def has_at_most(self, words: int) -> bool:
+        return self.is_whole and self.length <= words
 
     @property
     def is_thin(self) -> bool:
-        return self.length < THIN_WORDS
+        return self.has_at_most(THIN_WORDS - 1)
+
+    @property
+    def own_headlines(self) -> tuple[str, ...]:
+        return tuple(line for line in self.headlines if line == self.title or line not in self.links)
 
     @property
     def headlines(self) -> tuple[str, ...]:
         return (self.title, *self.headings) if self.title else self.headings
 
 
-def outline_of(tree: "Document") -> Outline:
+def outline_of(tree: "Document", *, is_whole: bool) -> Outline:
     """Takes apart a tree that holds only what is drawn."""
     remove(tree, _LATENT)
     title = next(map(_line, tree.select("title")), "")
@@ -75,7 +103,12 @@ def outline_of(tree: "Document") -> Outline:
     if not first:
         # A banner's heading is as often the site's name as the page's, so the next one down counts too.
         first, lesser = (*in_banner, *lesser[:1]), lesser[1:]
-    return Outline(title, first, lesser, text, len(Words(text)))
+    links = tuple(map(_line, tree.select(_LINKED_HEADINGS)[:20]))
+    return Outline(title, first, lesser, text, len(Words(text)), is_whole, links)
+
+
+def sentences_of(text: str) -> list[str]:
+    return _SENTENCE_END.split(text)
 
 
 def parts_of(headline: str) -> list[str]:

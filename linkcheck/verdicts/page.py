@@ -5,12 +5,22 @@ import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from functools import cached_property
 from html import unescape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from w3lib.encoding import html_encoding, html_to_unicode, to_unicode
 
 from linkcheck.verdicts.evidence import HTML_TYPES, Reply, is_text
-from linkcheck.verdicts.outline import MAX_HEADLINE, TINY_BYTES, Outline, glance_at, outline_of, remove
+from linkcheck.verdicts.outline import (
+    MAX_HEADLINE,
+    SPARSE_BYTES,
+    SPARSE_TAGS,
+    Outline,
+    glance_at,
+    has_passages,
+    outline_of,
+    remove,
+    rough_text,
+)
 from linkcheck.verdicts.phrases import Words
 
 if TYPE_CHECKING:
@@ -19,6 +29,8 @@ if TYPE_CHECKING:
 
 # What `quick` allows. The worst page within these takes about a tenth of a second and 40 MB.
 QUICK_BYTES, QUICK_TAGS = 1_000_000, 10_000
+TINY_BYTES = 2000
+MUCH_TEXT_BYTES = 1500  # Outside links: twice what a thin page has.
 MAX_TEXT_BYTES = 10_000_000
 MAX_REFRESH_DELAY = 10  # A page that waits longer is meant to be read; its refresh ends a session or starts a slide.
 
@@ -30,6 +42,9 @@ _BLOCKS = (
     " form, h1, h2, h3, h4, h5, h6, header, hr, li, main, nav, ol, option, p, pre, section, summary, table, td, th,"
     " title, tr, ul"
 )
+_FOOTER = "footer:not(article *, main *), [role=contentinfo], #footer, .footer, .site-footer, .page-footer"
+_FOOTERS = f":is({_FOOTER}):not(html, body, :is({_FOOTER}):not(html, body) *)"
+_LINE_END = "\x1e"  # White space that no page uses.
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
 
 
@@ -37,6 +52,13 @@ def fold(text: str) -> str:
     """Text without the differences that a reader does not see: case, spacing, and the shape of an apostrophe."""
     plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("\u2019", "'")
     return " ".join(plain.casefold().split())
+
+
+class _Glance(NamedTuple):
+    words: Words
+    is_slight: bool = False
+    is_wordy: bool = False
+    is_sparse: bool = False
 
 
 class TooComplex(Exception):
@@ -51,7 +73,7 @@ class Page:
         media = reply.media_type
         self.is_html = media in HTML_TYPES or (not media and reply.body[:1024].lstrip().startswith(b"<"))
         self.is_text = is_text(media) and (bool(media) or b"\0" not in reply.body[:1024])
-        self._glanced: tuple[Words, bool] | None = None
+        self._glanced: _Glance | None = None
 
     @cached_property
     def source(self) -> str:
@@ -77,37 +99,74 @@ class Page:
         return fold(_drawn(self.new_tree()).text if self.is_html else self.source)
 
     def text_under(self, selector: str) -> str:
-        """The visible text of what a CSS selector matches; with none, of the whole page."""
+        """The visible text of what a CSS selector matches; with none, of the page without its footer's figures."""
         if not selector:
-            return self.visible_text
+            return self._steady_text() if self.is_html else self.visible_text
         if self.quick:
             raise TooComplex  # Matches inside matches repeat their markup, and a selector can take any time.
         return fold(_drawn(_tree_of(" ".join(node.html for node in self.new_tree().select(selector)))).text)
 
+    def _steady_text(self) -> str:
+        """Lines with a digit in a footer are clocks, dates and counters, which differ at each visit."""
+        tree = _drawn(self.new_tree(), _LINE_END)
+        footers = [node.text for node in tree.select(_FOOTERS)]
+        remove(tree, _FOOTERS)
+        lines = (line for footer in footers for line in footer.split(_LINE_END) if not re.search(r"\d", line))
+        return fold(" ".join([tree.text, *lines]))
+
     @property
     def glance(self) -> Words:
-        """Cheap enough for every page. A rule that finds something here asks `outline` whether it is so."""
-        return (self._glanced or self._take_glance())[0]
+        """The title and first headings, or all the text of a sparse page.
+
+        Cheap enough for every page. A rule that finds something here asks `outline` whether it is so.
+        """
+        return (self._glanced or self._take_glance()).words
 
     @property
     def is_slight(self) -> bool:
         """Tiny, or without a heading: it may be a stand-in for the page that was asked for."""
-        return (self._glanced or self._take_glance())[1]
+        return (self._glanced or self._take_glance()).is_slight
 
-    def _take_glance(self) -> tuple[Words, bool]:
-        body, text, slight = self.reply.body, "", False
-        if self.is_html:
-            wide = body.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-            raw, has_headings = glance_at(self.source.encode() if wide else body)
-            # ISO-2022-JP is all ASCII bytes, with escapes.
-            if wide or (raw.isascii() and b"\x1b" not in raw):
-                text = raw.decode(errors="replace")
-            else:
-                text = to_unicode(raw, html_encoding(self.reply.headers.get("content-type"), body))
-            slight = not has_headings or len(body) <= TINY_BYTES
-        elif self._is_one_line:
-            text = self.source
-        self._glanced = Words(unescape(text)), slight
+    @property
+    def is_wordy(self) -> bool:
+        """It has a heading, and several paragraphs of running text."""
+        return (self._glanced or self._take_glance()).is_wordy
+
+    @property
+    def is_sparse(self) -> bool:
+        """All of it was read, and it has so little text that it may be thin."""
+        return (self._glanced or self._take_glance()).is_sparse
+
+    @property
+    def has_much_text(self) -> bool:
+        """Menus aside. Of a page that is still coming, it says that its own matter has begun."""
+        body = self.reply.body
+        if self.is_wordy and b"<script" not in body:
+            return True
+        text = len(rough_text(body, with_links=False))
+        return text >= MUCH_TEXT_BYTES * (1 if b"</h1" in body else 2)
+
+    def _take_glance(self) -> _Glance:
+        body = self.reply.body
+        if not self.is_html:
+            self._glanced = _Glance(Words(self.source if self._is_one_line else ""))
+            return self._glanced
+        wide = body.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+        markup = self.source.encode() if wide else body
+        raw, has_headings = glance_at(markup)
+        is_tiny = len(body) <= TINY_BYTES
+        is_wordy, is_sparse = not is_tiny and has_passages(markup), False
+        if not is_wordy and self.reply.complete and markup.count(b"<") <= SPARSE_TAGS:
+            shown = rough_text(markup)
+            if is_sparse := len(shown) <= SPARSE_BYTES:
+                raw = shown
+        # ISO-2022-JP is all ASCII bytes, with escapes.
+        if wide or (raw.isascii() and b"\x1b" not in raw):
+            text = raw.decode(errors="replace")
+        else:
+            text = to_unicode(raw, html_encoding(self.reply.headers.get("content-type"), body))
+        is_slight = is_tiny or not has_headings
+        self._glanced = _Glance(Words(unescape(text)), is_slight, is_wordy and has_headings, is_sparse)
         return self._glanced
 
     @property
@@ -118,7 +177,7 @@ class Page:
     @cached_property
     def outline(self) -> Outline:
         if self.is_html:
-            return outline_of(_drawn(self.new_tree()))
+            return outline_of(_drawn(self.new_tree()), is_whole=self.reply.complete or self.reply.rendered)
         return Outline(text=self.source.strip(), length=len(self.glance)) if self._is_one_line else Outline()
 
     @cached_property
@@ -140,12 +199,12 @@ def _tree_of(markup: str) -> "Document":
     return turbohtml.parse(markup, scripting=True, positions=False, allow_declarative_shadow_roots=False)
 
 
-def _drawn(tree: "Document") -> "Document":
+def _drawn(tree: "Document", gap: str = " ") -> "Document":
     from turbohtml import Text
 
     remove(tree, _UNSEEN)
     # Words in neighbouring blocks are apart; words split by inline tags are not.
     for node in tree.select(_BLOCKS):
-        node.insert_before(Text(" "))
-        node.insert_after(Text(" "))
+        node.insert_before(Text(gap))
+        node.insert_after(Text(gap))
     return tree

@@ -48,6 +48,18 @@ def falls_back(asked: Url, landed: Url) -> bool:
     return shallow[-1] in deep or bool(pattern("paths", "section").fullmatch(last))
 
 
+def loses_name(asked: Url, landed: Url) -> bool:
+    """Nothing that named the thing in the link is left in the path that it ended at."""
+    steps, path = segments(asked), unquote(landed.path).lower()
+    if not steps or any(_names_a_record(step) and step in path for step in steps):
+        return False
+    name = unquote(steps[-1]).partition(".")[0]
+    if name in re.split("[/.]", path) or (len(name) > 3 and name in path):
+        return False
+    # In /p/kettle/any-title, the step before the last may be what names the page.
+    return len(steps) < 3 or steps[:-1] != segments(landed)[: len(steps) - 1]
+
+
 def last_deep_link(trail: tuple[Url, ...]) -> Url:
     """Where a chain fell back from. A short link, or a move to https, may have come before."""
     return next((url for url in reversed(trail[1:-1]) if falls_back(url, trail[-1])), trail[0])

@@ -47,12 +47,16 @@ def _kinds() -> list[_Kind]:
     return kinds
 
 
-@cache
-def _any_phrase() -> Phrases:
+def placeholder_cues() -> list[str]:
     data = load("placeholders")
     tables = (data[kind.finding.reason] for kind in _kinds())
     listed = (phrase for table in tables for key in ("says", "titles", "whole") for phrase in table.get(key, ()))
-    return Phrases([*data["offers"], *listed])
+    return [*data["offers"], *data["sales_talk"], *listed]
+
+
+@cache
+def _any_phrase() -> Phrases:
+    return Phrases(placeholder_cues())
 
 
 def find_placeholder_address(link: Url, landed: Url) -> Finding | None:
@@ -74,7 +78,7 @@ def find_placeholder_address(link: Url, landed: Url) -> Finding | None:
 
 def find_placeholder(link: Url, landed: Url, page: Page) -> Placeholder | None:
     hinted = bool(_any_phrase().found_in(page.glance))
-    if not hinted and not page.is_slight:
+    if not hinted and not page.is_slight and not page.is_sparse:
         return None
     for kind in _kinds():
         for marker in kind.markup:
@@ -85,12 +89,23 @@ def find_placeholder(link: Url, landed: Url, page: Page) -> Placeholder | None:
     outline, names = page.outline, _names(link, landed)
     if _offers_itself(outline, names):
         return Placeholder(_kinds()[0].finding, is_home(landed) or outline.is_thin or not _has_title(outline, names))
-    return next(filter(None, (_of_kind(kind, landed, outline, names) for kind in _kinds())), None)
+    found = next(filter(None, (_of_kind(kind, landed, outline, names) for kind in _kinds())), None)
+    return found or _offered_by_name(link, outline, names)
+
+
+def _offered_by_name(link: Url, outline: Outline, names: Phrases) -> Placeholder | None:
+    """A thin page that has the domain for a headline, and talks of buying it."""
+    if not outline.is_thin or not phrases("placeholders", "sales_talk").found_in(Words(outline.text)):
+        return None
+    parts = (Words(part) for headline in outline.headlines for part in parts_of(headline))
+    if not any(_is_just(names, part, names) for part in parts if names.found_in(part)):
+        return None
+    return Placeholder(Finding(Reason.PLACEHOLDER_PAGE, "The page seems to offer the domain for sale."), is_home(link))
 
 
 def _of_kind(kind: _Kind, url: Url, outline: Outline, names: Phrases) -> Placeholder | None:
     text = Words(outline.text)
-    if text.text in kind.whole:
+    if outline.is_whole and text.text in kind.whole:
         return Placeholder(kind.finding, True)
     headlines = (*outline.headlines, *outline.subheadings) if outline.is_thin else outline.headlines
     in_headline = any(_is_just(kind.headlines, part, names) for line in headlines for part in parts_of(line))
@@ -99,14 +114,21 @@ def _of_kind(kind: _Kind, url: Url, outline: Outline, names: Phrases) -> Placeho
     if is_default and in_text and kind.headlines.found_in(Words(outline.title)):
         in_headline = True  # Distributions add their own names to the title.
     has_title = _has_title(outline, names)
-    if not in_headline and not (in_text and outline.length < MAX_NOTICE_WORDS and not has_title):
-        return None
+    if not in_headline and not (in_text and outline.has_at_most(MAX_NOTICE_WORDS) and not has_title):
+        # The sentence is plain, but the title may be a real site's.
+        return Placeholder(_looks_like(kind), is_home(url)) if in_text and outline.is_thin else None
     if is_home(url):
-        is_short = outline.length < (MAX_DEFAULT_PAGE_WORDS if is_default else 2 * MAX_NOTICE_WORDS)
+        is_short = outline.has_at_most(MAX_DEFAULT_PAGE_WORDS if is_default else 2 * MAX_NOTICE_WORDS)
         # A real home page may carry an offer or a notice in one heading.
         return Placeholder(kind.finding, True) if is_short or not has_title else None
     is_topic = bool(kind.headlines.found_in(words_of(url)))
     return Placeholder(kind.finding, outline.is_thin and not has_title and not is_topic)
+
+
+def _looks_like(kind: _Kind) -> Finding:
+    return Finding(
+        Reason.PLACEHOLDER_PAGE, f"The page reads as if {kind.finding.message[0].lower()}{kind.finding.message[1:]}"
+    )
 
 
 def _names(link: Url, landed: Url) -> Phrases:

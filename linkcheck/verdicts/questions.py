@@ -8,12 +8,13 @@ from linkcheck.options.text_rules import TextRules
 from linkcheck.reasons import Finding, Reason, Verdict
 from linkcheck.urls import Url
 from linkcheck.verdicts.caveats import anchors_of
+from linkcheck.verdicts.doubts import Doubt, Test
 from linkcheck.verdicts.evidence import Reply
 from linkcheck.verdicts.missing import Likeness
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.paths import last_deep_link
-from linkcheck.verdicts.reading import Doubt, read_page
-from linkcheck.verdicts.redirects import Redirect, find_redirect
+from linkcheck.verdicts.reading import Found, read_page
+from linkcheck.verdicts.redirects import Redirect, find_forward, find_redirect
 from linkcheck.verdicts.shells import needs_browser
 from linkcheck.verdicts.text import judge_text
 from linkcheck.verdicts.walls import find_wall
@@ -36,7 +37,7 @@ class Question(NamedTuple):
 
 
 class Reading(NamedTuple):
-    found: Finding | Doubt  # Without the user's text rules.
+    found: Found  # Without the user's text rules.
     wall: Finding | None = None
     redirect: Redirect | None = None
     is_html: bool = False
@@ -52,25 +53,40 @@ class Reading(NamedTuple):
 def answer(question: Question, page: Page) -> Reading:
     """Raises TooComplex if the page was given a limit, and needs more work than that."""
     trail, is_good = question.trail, 200 <= page.reply.status < 300
-    found = read_page(trail[0], trail[-1], page, redirected=len(trail) > 1)
-    likeness = None
-    if isinstance(found, Doubt) or (question.likeness and is_good):
-        fell_back = isinstance(found, Doubt) and found.fell_back and not question.likeness
-        asked = last_deep_link(trail) if fell_back else trail[0] if question.likeness else trail[-1]
-        likeness = Likeness.of(asked, trail[-1], page)
+    found, redirect = read_page(trail, page), find_redirect(trail[-1], page)
+    if is_good and not redirect and not _is_stand_in(found):
+        redirect = find_forward(trail[-1], page)
     return Reading(
         found,
         None if isinstance(found, Finding) and found.reason is Reason.OK else find_wall(page),
-        find_redirect(trail[-1], page),
+        redirect,
         page.is_html,
         page.is_text,
         judge_text(page, question.text_rules) if question.text_rules else None,
         anchors_of(page) if question.anchors and is_good else None,
         question.needs_browser and needs_browser(page),
-        likeness,
+        _likeness(question, found, page) if is_good or page.reply.status == 404 else None,
         {each: page.text_under(each) for each in question.selectors} if page.is_text and page.reply.complete else None,
         question.extract(page, trail[-1]) if question.extract and is_good else None,
     )
+
+
+def _is_stand_in(found: Found) -> bool:
+    return (
+        found.reason is not Reason.OK
+        if isinstance(found, Finding)
+        else isinstance(found, Doubt) and bool(found.unconfirmed)
+    )
+
+
+def _likeness(question: Question, found: Found, page: Page) -> Likeness | None:
+    trail = question.trail
+    if question.likeness:
+        return Likeness.of(trail[0], trail[-1], page)
+    if not isinstance(found, Doubt):
+        return None
+    asked = {Test.SAME_PAGE: trail[-1], Test.SAME_LANDING: last_deep_link(trail)}.get(found.test, trail[0])
+    return Likeness.of(asked, trail[-1], page)
 
 
 def answer_unread(question: Question, reply: Reply) -> Reading:

@@ -1,38 +1,44 @@
 """Puts the rules about pages in order, and says what a reply shows without any further request."""
 
-from typing import NamedTuple
-
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
-from linkcheck.verdicts.logins import find_login
-from linkcheck.verdicts.missing import find_claim
+from linkcheck.verdicts.doubts import Doubt, Test
+from linkcheck.verdicts.landings import find_catch_all, find_takeover
+from linkcheck.verdicts.logins import find_login, find_login_in_place
+from linkcheck.verdicts.map_services import find_service_error
+from linkcheck.verdicts.missing import Claim, find_claim
+from linkcheck.verdicts.notices import find_blank, find_notice, find_refusal
 from linkcheck.verdicts.page import Page
-from linkcheck.verdicts.paths import falls_back, is_home
+from linkcheck.verdicts.paths import is_home
 from linkcheck.verdicts.placeholders import find_placeholder, find_placeholder_address
-from linkcheck.verdicts.shells import needs_browser
+from linkcheck.verdicts.sampling import has_cue, has_marker
+from linkcheck.verdicts.shells import is_app_behind_404, needs_browser
+from linkcheck.verdicts.sites import Referral, find_referral
 from linkcheck.verdicts.status import judge_status
 from linkcheck.verdicts.walls import find_wall, find_wall_address
 
+Found = Finding | Doubt | Referral
+
 _PLACEHOLDER_STATUSES = (402, 403, 503)  # Besides 2xx.
-_FALLS_BACK = Finding(Reason.SOFT_404, "The link is redirected to the same page as a made-up link.")
+_MAY_MISLEAD = (Reason.NOT_FOUND, Reason.CLIENT_ERROR, Reason.SERVER_ERROR)
+_APP_BEHIND_404 = Finding(Reason.PAGE_DESPITE_404, "The server answered 404 with an app, which may draw the page.")
+_PAGE_BEHIND_404 = Finding(
+    Reason.PAGE_DESPITE_404, "The server answered 404 with a full page that is not its error page."
+)
 
 
-class Doubt(NamedTuple):
-    """A hint that the page is not what was asked for. It takes a made-up link that goes the same way to condemn it."""
-
-    confirmed: Finding
-    unconfirmed: Finding | None = None  # None leaves the link `ok`.
-    fell_back: bool = False  # The link was redirected to a home, section or error page.
-
-
-def read_page(link: Url, landed: Url, page: Page, *, redirected: bool) -> Finding | Doubt:
-    status = page.reply.status
-    by_status = judge_status(status)
+def read_page(trail: tuple[Url, ...], page: Page) -> Found:
+    """`trail` is the link, then each address that it was redirected to."""
+    link, landed, status, redirected = trail[0], trail[-1], page.reply.status, len(trail) > 1
+    by_status, is_good = judge_status(status), 200 <= status < 300
+    if is_good and (referral := find_referral(trail)):
+        return referral
+    if is_good and not redirected and page.is_wordy and not has_cue(page) and not has_marker(page):
+        return find_wall(page) or by_status  # Nearly every healthy page ends here.
     if redirected and (found := find_placeholder_address(link, landed) or find_wall_address(link, landed)):
         return found
     if found := find_wall(page):
         return found
-    is_good = 200 <= status < 300
     if redirected and (is_good or status in (401, 403)) and (found := find_login(link, landed, page)):
         return found
     if (is_good or status in _PLACEHOLDER_STATUSES) and (placeholder := find_placeholder(link, landed, page)):
@@ -40,23 +46,54 @@ def read_page(link: Url, landed: Url, page: Page, *, redirected: bool) -> Findin
             return placeholder.finding
         if is_good:
             return Doubt(placeholder.finding)
-    if not is_good or landed.scheme == "ftp":
+    if landed.scheme == "ftp":
         return by_status
-    return _soft_404(link, landed, page, redirected) or by_status
+    if (is_good or status in (400, 500)) and (error := find_service_error(landed, page.reply)):
+        return error
+    if is_good:
+        return _despite_good_status(link, landed, page) or by_status
+    return (_despite_error(link, page) if by_status.reason in _MAY_MISLEAD else None) or by_status
 
 
-def _soft_404(link: Url, landed: Url, page: Page, redirected: bool) -> Finding | Doubt | None:
-    fell_back = redirected and falls_back(link, landed)
+def _despite_good_status(link: Url, landed: Url, page: Page) -> Finding | Doubt | None:
+    redirected = landed is not link
+    notice = find_notice(link, landed, page, hinted=has_cue(page))
+    if notice and notice.certain and not notice.yields:
+        return notice.finding
+    if redirected and (takeover := find_takeover(link, landed, page)):
+        return takeover
+    catch_all = find_catch_all(link, landed, page) if redirected else None
+    test = Test.SAME_LANDING if catch_all and catch_all.test is Test.SAME_LANDING else Test.SAME_PAGE
     claim = find_claim(link, page)
-    # A site that serves its home page, or an app's shell, for every path would confirm any title.
-    if claim and not claim.bare and (is_home(landed) or _is_shell(page)):
-        claim = None
-    if claim is None:
-        return Doubt(_FALLS_BACK, fell_back=True) if fell_back else None
-    if not fell_back and _is_shell(page):
-        return claim.finding
+    if claim and (claim.bare or not (notice and (notice.certain or not notice.yields))):
+        if doubt := _doubt_of(claim, landed, page, test):
+            return doubt
+    if notice:
+        return notice.finding if notice.certain else Doubt(notice.finding, test=test)
+    return catch_all or find_login_in_place(link, page) or find_blank(link, page)
+
+
+def _doubt_of(claim: Claim, landed: Url, page: Page, test: Test) -> Finding | Doubt | None:
+    # A site that serves its home page, or an app's shell, for every path would confirm whatever that says.
+    if (is_home(landed) and "?" not in landed.target) or _is_shell(page):
+        if not claim.bare:
+            return None
+        if test is Test.SAME_PAGE:
+            return claim.finding
     message = f'The page says "{claim.headline[:100]}", as it does for a made-up link.'
-    return Doubt(Finding(Reason.SOFT_404, message, claim.headline), claim.finding if claim.bare else None, fell_back)
+    return Doubt(Finding(Reason.SOFT_404, message, claim.headline), claim.finding if claim.bare else None, test)
+
+
+def _despite_error(link: Url, page: Page) -> Finding | Doubt | None:
+    if refusal := find_refusal(page):
+        return refusal
+    if page.reply.status != 404 or not page.is_html or find_claim(link, page):
+        return None
+    if is_app_behind_404(page):
+        return _APP_BEHIND_404
+    if page.is_wordy and page.outline.headings and not page.outline.is_thin:
+        return Doubt(judge_status(404), _PAGE_BEHIND_404)
+    return None
 
 
 def _is_shell(page: Page) -> bool:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import OtherScheme, Url, parse_url
 from linkcheck.verdicts.evidence import Reply
+from linkcheck.verdicts.forwarders import leaving_target, script_target
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.status import REDIRECT_KINDS
 from linkcheck.verdicts.walls import find_wall
@@ -35,6 +36,16 @@ def find_redirect(url: Url, page: Page) -> Redirect | None:
         if isinstance(to, Url) and (to.wire != url.wire):
             return Redirect("meta_refresh", to)
     return None
+
+
+def find_forward(url: Url, page: Page) -> Redirect | None:
+    """For a page with a good status that is not known to be a stand-in."""
+    if page.reply.rendered or not (target := script_target(page)):
+        kind, target = "leaving_page", leaving_target(url, page)
+    else:
+        kind = "script"
+    to = resolve_target(url, target) if target else None
+    return Redirect(kind, to) if isinstance(to, Url) and to.wire != url.wire else None
 
 
 def http_redirect(url: Url, reply: Reply) -> Redirect | None:

@@ -10,6 +10,9 @@ MAX_FORWARDER_WORDS = 40  # "This page has moved. If nothing happens, follow thi
 _SCRIPT = re.compile(rb"<script|onload\s*=", re.IGNORECASE)
 _FORWARDS = re.compile(rb"location(?:\.href)?\s*=[^=]|location\.(?:replace|assign)\s*\(")
 _EMPTY_MOUNT = re.compile(rb"""id=["']?(?:root|app|__next|__nuxt)(?:["'][^<>]{0,200})?>\s*</""")
+# How a static host's error page hands the address over to an app at the root.
+_KEEPS_ADDRESS = re.compile(rb"\.pathname\b|=\s*(?:window\.)?location\.href")
+_LOADS_APP = re.compile(rb"""<app-root|<script[^<>]{0,200}(?:type=["']?module|/(?:main|app|bundle|index)[\w.-]*\.js)""")
 
 
 def needs_browser(page: Page) -> bool:
@@ -24,3 +27,17 @@ def needs_browser(page: Page) -> bool:
     if has_mount or _FORWARDS.search(body):
         return outline.length <= MAX_FORWARDER_WORDS
     return outline.length <= MAX_SHELL_WORDS and not outline.headings
+
+
+def has_empty_mount(page: Page) -> bool:
+    return not page.reply.rendered and bool(_EMPTY_MOUNT.search(page.reply.body))
+
+
+def is_app_behind_404(page: Page) -> bool:
+    """Static hosts have no other way to give an app its deep links than to serve it as their error page."""
+    body = page.reply.body
+    if not _SCRIPT.search(body) or page.is_wordy:
+        return False
+    is_app = _EMPTY_MOUNT.search(body) or _LOADS_APP.search(body)
+    hands_over = _KEEPS_ADDRESS.search(body) and (_FORWARDS.search(body) or b".replace(" in body or b"refresh" in body)
+    return bool(is_app or hands_over) and page.outline.has_at_most(MAX_SHELL_WORDS) and not page.outline.headings

@@ -16,6 +16,7 @@ _REASONS = {
     404: Reason.NOT_FOUND,
     407: Reason.PROXY_FAILURE,
     410: Reason.NOT_FOUND,
+    418: Reason.TURNED_AWAY,  # No server means it; shields and firewalls use it for visitors that they do not want.
     429: Reason.RATE_LIMITED,
     451: Reason.LEGAL_BLOCK,
     511: Reason.OUR_NETWORK,  # A captive portal.
@@ -36,6 +37,8 @@ def judge_status(status: int) -> Finding:
     said = _said(status)
     if status in REDIRECT_KINDS:
         return Finding(Reason.BAD_REDIRECT, f"{said} and did not say where to go.")
+    if status == 300:
+        return Finding(Reason.MULTIPLE_CHOICES, f"{said}, and offers other documents in place of this one.")
     if status < 400:
         return Finding(Reason.OK, f"{said}.")
     return Finding(_REASONS.get(status, Reason.CLIENT_ERROR if status < 500 else Reason.SERVER_ERROR), f"{said}.")

@@ -12,6 +12,25 @@ _ESCAPES = "|".join(quote(char, safe="") for char in _PUNCTUATION if quote(char,
 _LAST_MARK = re.compile(f"(?:[{re.escape(_PUNCTUATION)}]|{_ESCAPES})$", re.IGNORECASE)
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 MAX_MARKS = 8
+_ESCAPED_AMPERSAND = re.compile(r"&(?:amp(?:;|%3B))+", re.IGNORECASE)
+# The soft hyphen, spaces of no width, marks of writing direction and the byte order mark, as they are sent.
+_INVISIBLE = re.compile("%C2%AD|%E2%80%(?:8[B-F]|A[A-E])|%E2%81%A[06-9]|%EF%BB%BF", re.IGNORECASE)
+
+
+def repairs_of(link: Url) -> list[Url]:
+    """What the link may have been before it was copied."""
+    if link.host in ("http", "https") and (meant := _undoubled(link)):
+        return [meant]
+    cleaned = _INVISIBLE.sub("", _ESCAPED_AMPERSAND.sub("&", link.target))
+    return [link._replace(target=cleaned)] * (cleaned != link.target) + without_punctuation(link)
+
+
+def _undoubled(link: Url) -> Url | None:
+    """https://https://example.com/ reads as the host "https" with the path //example.com/."""
+    try:
+        return parse_url(f"{link.host}://{link.target.lstrip('/')}")._replace(fragment=link.fragment)
+    except ValueError:
+        return None
 
 
 def without_punctuation(link: Url) -> list[Url]:

@@ -1,11 +1,12 @@
 """The pages that bot shields show in place of the one that was asked for."""
 
+import re
 from functools import cache
 from typing import NamedTuple
 
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
-from linkcheck.verdicts.outline import parts_of
+from linkcheck.verdicts.outline import THIN_WORDS, parts_of
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
 
@@ -13,6 +14,8 @@ MAX_WALL_WORDS = 250
 MAX_OTHER_WORDS = 4  # Beside the phrase, in a challenge's title: "Please", or the name of the site.
 _REFUSALS = (403, 429)
 _BLANK_WORDS = 25
+_SETS_COOKIE = re.compile(rb"document\s*\.\s*cookie\s*=")
+_RELOADS = re.compile(rb"location\s*(?:\.\s*(?:reload|replace|assign)\s*\(|(?:\.href\s*)?=[^=])")
 
 
 class _Shields(NamedTuple):
@@ -33,8 +36,13 @@ def _shields() -> _Shields:
         for key in ("markup", "scripts"):
             markup += [(marker.encode(), name, key == "scripts") for marker in shield.get(key, ())]
         says[name] = shield.get("says", [])
-    every = [*data["challenges"], *data["pauses"], *(phrase for listed in says.values() for phrase in listed)]
-    return _Shields(headers, markup, {name: Phrases(listed) for name, listed in says.items()}, Phrases(every))
+    return _Shields(headers, markup, {name: Phrases(listed) for name, listed in says.items()}, Phrases(wall_cues()))
+
+
+def wall_cues() -> list[str]:
+    data = load("walls")
+    said = (phrase for shield in data["shields"].values() for phrase in shield.get("says", ()))
+    return [*data["challenges"], *data["pauses"], *said]
 
 
 def find_wall(page: Page) -> Finding | None:
@@ -50,6 +58,10 @@ def find_wall(page: Page) -> Finding | None:
     is_refusal = reply.status not in (200, 404, 410)
     if not (hinted or is_refusal or page.is_slight):
         return None
+    if not reply.complete and not is_refusal and page.has_much_text:
+        return None  # It was cut because it reads as a real page.
+    if _tests_cookies(page):
+        return _wall(None)
     marked = [entry for entry in shields.markup if entry[0] in reply.body]
     if not (hinted or marked or (is_refusal and reply.status < 500)) or page.outline.length > MAX_WALL_WORDS:
         return None
@@ -64,9 +76,19 @@ def find_wall_address(link: Url, landed: Url) -> Finding | None:
     return _wall(None) if is_wall(landed.host + landed.path) and not is_wall(link.host + link.path) else None
 
 
+def _tests_cookies(page: Page) -> bool:
+    """The page has little but a script that sets a cookie and loads it again."""
+    body = page.reply.body
+    if not (page.is_sparse and _SETS_COOKIE.search(body) and _RELOADS.search(body)) or page.reply.rendered:
+        return False
+    if page.reply.status in (200, 404, 410):
+        return page.outline.has_at_most(0) and not page.outline.title and not re.search(rb"<script[^<>]*src", body)
+    return page.outline.has_at_most(_BLANK_WORDS)
+
+
 def _named_shield(page: Page, marked: list[tuple[bytes, str, bool]]) -> str | None:
     outline = page.outline
-    is_blank = not outline.title and not outline.text
+    is_blank = not outline.title and outline.has_at_most(0)
     for marker, name, also_on_real_pages in marked:
         # A marker that can be read on the page is being written about.
         if (is_blank or not also_on_real_pages) and marker.decode() not in outline.text:
@@ -80,7 +102,7 @@ def _named_shield(page: Page, marked: list[tuple[bytes, str, bool]]) -> str | No
 
 def _reads_as_challenge(page: Page, is_refusal: bool) -> bool:
     outline, challenges = page.outline, phrases("walls", "challenges")
-    if not outline.is_thin:
+    if not outline.is_thin and not (is_refusal and outline.length < THIN_WORDS):
         return False
     if _is_headline(page, challenges):
         return True

@@ -121,4 +121,4 @@ def test_no_jumble_of_markup_makes_a_rule_fail():
     link, landed = parse_url("http://a.invalid/a/b"), parse_url("http://[::1]/")
     for _ in range(500):
         body = b"".join(rng.choices(pieces, k=rng.randint(0, 12)))
-        assert read_page(link, landed, html_page(body), redirected=True)
+        assert read_page((link, landed), html_page(body))
