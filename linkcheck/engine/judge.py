@@ -64,7 +64,9 @@ class Judge:
         assert likeness
         if doubt.test is Test.MADE_UP_HOST:
             sibling = await self._siblings.of_host(check, rendered=rendered)
-            return bool(sibling and likeness.words and likeness.shows_the_same_as(sibling))
+            return bool(
+                sibling and sibling.place == likeness.place and likeness.words and likeness.shows_the_same_as(sibling)
+            )
         if doubt.test is Test.SAME_SITE:
             sibling = await self._siblings.of(check, check.link, rendered=rendered)
             return bool(sibling and sibling.landed.host == check.url.host)

@@ -39,6 +39,7 @@ class Plan(NamedTuple):
     keeps_text: bool = False  # Read all of a text body, and keep it.
     selectors: tuple[str, ...] = ()  # As in Question.
     extract: Extract | None = None  # As in Question. A page is read whole for it.
+    stops_at_refresh: bool = False  # A page that `extract` has read is the answer, though it refreshes to another.
     anchors: bool = False  # Links name fragments of this page that the check's own address does not show.
     likeness: bool = False  # As in Question.
     is_wanted: Callable[[], bool] | None = None  # False once its run is cancelled.

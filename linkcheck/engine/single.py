@@ -9,7 +9,7 @@ from linkcheck.net.guard import AddressRules
 from linkcheck.options import Options
 from linkcheck.reasons import Finding
 from linkcheck.urls import Url
-from linkcheck.verdicts.inputs import read_input
+from linkcheck.verdicts.inputs import EXCLUDED_BY_PATTERN, read_input
 from linkcheck.verdicts.status import excluded
 
 _PLAIN = Plan()
@@ -20,6 +20,8 @@ def forms_of(link: str, options: Options) -> list[Url] | Finding:
     forms = read_input(link)
     if options.rules and not isinstance(forms, Finding) and options.for_link(forms[0]).excluded:
         return excluded(forms[0])
+    if options.exclude and not isinstance(forms, Finding) and options.excludes(link, forms[0].wire):
+        return EXCLUDED_BY_PATTERN
     return forms
 
 

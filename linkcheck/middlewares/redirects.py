@@ -15,6 +15,8 @@ class RedirectMiddleware(Component):
         reply, left = await self.crawl.reply_of(response, check), check.url
         if reply.read.redirect is None:
             return response
+        if check.plan.stops_at_refresh and reply.read.extracted and reply.read.redirect.kind == "meta_refresh":
+            return response
         check.notes.finding = check.chain.advance(reply.read.redirect, reply)
         if check.notes.finding:
             return response

@@ -23,9 +23,9 @@ def script_target(page: Page) -> str | None:
     if not page.is_sparse or b"location" not in page.reply.body or not page.outline.has_at_most(MAX_FORWARDER_WORDS):
         return None
     for script in page.new_tree().select("script:not([src], template *)"):
-        if len(script.text) <= MAX_SCRIPT and script.attr("type") in (None, "", "module", "text/javascript"):
-            if found := _ONLY_GOES.fullmatch(_SPACE_OUTSIDE_QUOTES.sub(r"\1", script.text)):
-                return found[2]
+        runs = len(script.text) <= MAX_SCRIPT and script.attr("type") in (None, "", "module", "text/javascript")
+        if runs and (found := _ONLY_GOES.fullmatch(_SPACE_OUTSIDE_QUOTES.sub(r"\1", script.text))):
+            return found[2]
     return None
 
 

@@ -70,6 +70,8 @@ def _is_login_page(url: Url, page: Page) -> bool:
     outline, by_headline = page.outline, _has_login_headline(page)
     if _PASSWORD_FIELD.search(page.reply.body):
         return by_address or by_headline
+    if by_headline and not outline.is_whole and pattern("paths", "login_hint").search(url.target):
+        return True  # The form may lie beyond what was read.
     # Many ask for the name first, or draw their form by script.
     return by_address and (outline.has_at_most(0) or (by_headline and outline.is_thin))
 

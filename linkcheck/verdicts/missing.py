@@ -63,10 +63,9 @@ def is_marked_missing(markup: bytes) -> bool:
 
 def find_claim(link: Url, page: Page) -> Claim | None:
     claim = _said(link, page) if _any_phrase().found_in(page.glance) else None
-    if not (claim and claim.bare) and page.is_html and is_marked_missing(page.reply.body):
-        if not _spells_404(link) and not _any_phrase().found_in(words_of(link)):
-            return Claim("404", True)
-    return claim
+    if (claim and claim.bare) or not page.is_html or not is_marked_missing(page.reply.body):
+        return claim
+    return claim if _spells_404(link) or _any_phrase().found_in(words_of(link)) else Claim("404", True)
 
 
 def _said(link: Url, page: Page) -> Claim | None:
@@ -134,6 +133,7 @@ class Likeness:
     """Where a link ended and what it got there, without what the page repeats of the link. Small enough to keep."""
 
     landed: Url
+    place: str  # That address, likewise without the link.
     echoed: bool  # The address that it ended at holds the one that was asked for.
     headlines: tuple[tuple[str, ...], ...]
     words: Counter[str]
@@ -157,6 +157,7 @@ class Likeness:
 
         return cls(
             landed,
+            echo.sub("", landed.host + unquote(landed.target)),
             bool(name) and name in unquote(f"{landed.target.partition('?')[2]} {landed.fragment or ''}"),
             tuple(map(plain, outline.headlines)),
             Counter(plain(outline.text)[:MAX_COMPARED_WORDS]),

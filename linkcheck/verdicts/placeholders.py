@@ -97,8 +97,7 @@ def _offered_by_name(link: Url, outline: Outline, names: Phrases) -> Placeholder
     """A thin page that has the domain for a headline, and talks of buying it."""
     if not outline.is_thin or not phrases("placeholders", "sales_talk").found_in(Words(outline.text)):
         return None
-    parts = (Words(part) for headline in outline.headlines for part in parts_of(headline))
-    if not any(_is_just(names, part, names) for part in parts if names.found_in(part)):
+    if not any(_is_just(names, part, names) for headline in outline.headlines for part in parts_of(headline)):
         return None
     return Placeholder(Finding(Reason.PLACEHOLDER_PAGE, "The page seems to offer the domain for sale."), is_home(link))
 

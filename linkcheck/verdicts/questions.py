@@ -91,7 +91,7 @@ def _likeness(question: Question, found: Found, page: Page) -> Likeness | None:
 
 def answer_unread(question: Question, reply: Reply) -> Reading:
     """For a body that could not be read within the limits. What its status and headers say still holds."""
-    reading = answer(Question(question.trail), Page(replace(reply, body=b"")))
+    reading = answer(Question(question.trail), Page(replace(reply, body=b"", complete=False)))
     if isinstance(reading.found, Finding) and reading.found.reason.verdict is not Verdict.OK:
         return reading
     message = "Reading the page, or applying the text rules to it, took more time or memory than is allowed."

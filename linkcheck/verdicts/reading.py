@@ -65,9 +65,9 @@ def _despite_good_status(link: Url, landed: Url, page: Page) -> Finding | Doubt 
     catch_all = find_catch_all(link, landed, page) if redirected else None
     test = Test.SAME_LANDING if catch_all and catch_all.test is Test.SAME_LANDING else Test.SAME_PAGE
     claim = find_claim(link, page)
-    if claim and (claim.bare or not (notice and (notice.certain or not notice.yields))):
-        if doubt := _doubt_of(claim, landed, page, test):
-            return doubt
+    outranks_notice = claim and (claim.bare or not notice or (notice.yields and not notice.certain))
+    if claim and outranks_notice and (doubt := _doubt_of(claim, landed, page, test)):
+        return doubt
     if notice:
         return notice.finding if notice.certain else Doubt(notice.finding, test=test)
     return catch_all or find_login_in_place(link, page) or find_blank(link, page)

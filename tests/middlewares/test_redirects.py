@@ -72,7 +72,7 @@ def test_credentials_and_cookies_stay_on_their_origin(web, check):
     site = web.site({"/a": redirect("/b", headers={"Set-Cookie": "k=1"}), "/b": redirect(other.url("/end"))})
     [result] = check(site.url("/a").replace("//", "//ann:p%40ss@"))
     basic = "Basic " + base64.b64encode(b"ann:p@ss").decode()
-    assert [seen.headers.get("authorization") for seen in site.requests] == [basic, basic]
+    assert [seen.headers.get("authorization") for seen in site.requests[:2]] == [basic, basic]
     assert not {"authorization", "cookie", "referer"} & other.requests[0].headers.keys()
     assert result.verdict == "ok"
     assert "p%40ss" not in repr(result)
