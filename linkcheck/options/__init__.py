@@ -88,7 +88,8 @@ class Options(
 
     def for_guess(self, form: Url) -> Self:
         """For a form that we made up of a link. Credentials go over http only where the link was written so."""
-        return self._withholding if form.scheme == "http" and (self.auth or self.header or self.rules) else self
+        is_unsafe = form.scheme == "http" and not self.written_with_http
+        return self._withholding if is_unsafe and (self.auth or self.header or self.rules) else self
 
     @cached_property
     def _withholding(self) -> Self:

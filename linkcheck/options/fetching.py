@@ -141,6 +141,7 @@ class FetchOptions:
     withholds_credentials: bool = option(
         False, "Set for a form of a link that is not safe for them.", flag, hidden=True
     )
+    written_with_http: bool = option(False, "Set for a link whose http forms may all have them.", flag, hidden=True)
     proxy: str | None = option(
         None, f"Use this proxy, or {NO_PROXY}, whatever the environment says.", _proxy, "URL", sensitive=True
     )

@@ -1,5 +1,9 @@
+from dataclasses import replace
+from functools import cached_property
+
 from linkcheck.engine.frontier import OpenTarget
 from linkcheck.engine.link_check import Check, Outcome, Plan
+from linkcheck.options import Options
 from linkcheck.spiders.check import CheckSpider
 from linkcheck.store.targets import Answer
 from linkcheck.url_checker.table import STATUS_TYPES, status_type
@@ -17,6 +21,15 @@ class UrlCheckerSpider(CheckSpider):
     def plan_for(self, opened: OpenTarget, forms: list[Url]) -> tuple[Url, Plan]:
         first, plan = super().plan_for(opened, _all_forms(forms))
         return first, plan._replace(rank=_rank, suggests_forms=False)
+
+    def submit(self, opened: OpenTarget, check: Check) -> None:
+        if opened.target.address.startswith("http://"):
+            check.run_options = self._for_http_links
+        super().submit(opened, check)
+
+    @cached_property
+    def _for_http_links(self) -> Options:
+        return replace(self.crawl.options, written_with_http=True)
 
     async def answer(self, opened: OpenTarget, check: Check, outcome: Outcome) -> Answer:
         answer = await super().answer(opened, check, outcome)

@@ -116,15 +116,14 @@ def test_a_resumed_run_has_one_whole_archive(web, cli, tmp_path):
     process.wait()
     path.write_bytes(path.read_bytes() + gzip.compress(b"WARC/1.1\r\nWARC-Type: response\r\n" * 99)[:40])  # Torn.
     go_on.set()
-    for _ in range(2):  # The second finds no work left, and makes a new archive.
-        assert cli("check", *links, "--warc", path, "--resume").returncode == 0
-        records = read_warc(path)
-        assert sorted(record.uri for record in records if record.kind == "response") == sorted(links)
-    assert [each.name for each in tmp_path.glob("run.*")] == [path.name]
-
-    path.unlink()
+    aside = path.rename(tmp_path / "aside")
     done = cli("check", *links, "--warc", path, "--resume")
     assert (done.returncode, "no longer holds this run" in done.stderr) == (3, True)
+
+    aside.replace(path)
+    assert cli("check", *links, "--warc", path, "--resume").returncode == 0
+    assert sorted(record.uri for record in read_warc(path) if record.kind == "response") == sorted(links)
+    assert ([each.name for each in tmp_path.glob("run.*")], len(quick.requests)) == ([path.name], 2)
 
 
 def test_a_run_whose_archive_has_no_room_stops_and_can_be_resumed(web, cli, tmp_path):
