@@ -49,9 +49,11 @@ class SiteReader:
         base = _base_of(url, found.base)
         root, folder, own = (base.at(target).with_password for target in ("/", _folder(base), base.target))
         origins = self.scope.origins | {url.origin} if self.internal else None
-        places = []
+        places, anchors_here = [], found.anchors if base is url else ()
         for link, line, column, _ in found.links:
             path, mark, fragment = link.partition("#")
+            if not path and fragment in anchors_here:
+                continue  # It stays on this page, and works.
             # Most links recur on many pages, so each is resolved against no more of the base than it depends on.
             address, origin = _resolve(
                 path + mark, own if path[:1] <= " " or path[0] == "?" else root if path[0] == "/" else folder
@@ -66,13 +68,15 @@ class SiteReader:
                 places.append((f"{address}#{fragment}", line, column, link, ""))
             else:
                 places.append((address, line, column, link, f"{address}#{fragment}"))
+        if "refresh" in page.reply.headers and page.refresh:
+            places.append((_resolve(page.refresh, url.with_password)[0], 0, 0, page.refresh, ""))
         is_shell = not page.reply.rendered and needs_browser(page)
         return SitePage(
             self._name(page, url),
             places,
             found.anchors if page.is_html and page.reply.complete and not is_shell else None,
             page.is_html,
-            is_shell,
+            is_shell and not page.refresh,
             _log_outs(page, own) if self.has_session and page.is_html else [],
         )
 

@@ -14,7 +14,9 @@ from linkcheck.sites.traps import LOG_OUT
 from linkcheck.urls import Url, mask_password, parse_url, rough_host
 from linkcheck.verdicts.inputs import read_input
 
-_PACE_SETTINGS = {"DOWNLOAD_DELAY", "DOWNLOAD_SLOTS", "AUTOTHROTTLE_ENABLED"}
+LOOPBACK_CONCURRENCY = 16
+
+_PACE_SETTINGS = {"CONCURRENT_REQUESTS_PER_DOMAIN", "DOWNLOAD_DELAY", "DOWNLOAD_SLOTS", "AUTOTHROTTLE_ENABLED"}
 
 
 def as_site(options: Options) -> Options:
@@ -35,6 +37,11 @@ def as_site(options: Options) -> Options:
 def start_links(options: Options) -> list[Link]:
     """A start is on no page, so it is its own source."""
     return [Link(start, 0, start) for start in options.site]
+
+
+def is_unpaced(options: Options) -> bool:
+    """Its pages come as fast as they can be read."""
+    return any(options.for_link(start).host_delay == 0 for start in options.site)
 
 
 def _start(given: str) -> Url:
@@ -59,7 +66,7 @@ def _rules(options: Options, starts: list[Url]) -> list[dict[str, object]]:
     rules: list[dict[str, object]] = []
     is_paced_by_user = options.host_delay is not None or not _PACE_SETTINGS.isdisjoint(options.settings)
     if (own := sorted({start.host for start in starts if _is_loopback(start.host)})) and not is_paced_by_user:
-        rules.append({"host": own, "host_delay": 0.0})
+        rules.append({"host": own, "host_delay": 0.0, "host_concurrency": options.host_concurrency or LOOPBACK_CONCURRENCY})
     if options.auth or options.header or options.rules:
         # A link that logs out is never asked for. With a session to lose, a redirect to one is not followed either.
         rules.append({"host": sorted({start.host for start in starts}), "link": [LOG_OUT.pattern], "excluded": True})
