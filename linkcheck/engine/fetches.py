@@ -2,7 +2,8 @@
 
 from linkcheck.engine.credentials import add_credentials
 from linkcheck.engine.link_check import Check
-from linkcheck.net.fetch import Fetch
+from linkcheck.net.fetch import PAGE_BYTES, Fetch
+from linkcheck.verdicts.logins import may_be_login
 from linkcheck.verdicts.page import MAX_TEXT_BYTES
 from linkcheck.verdicts.questions import Question
 
@@ -56,6 +57,8 @@ def fetch_for(check: Check, default_headers: tuple[str, ...]) -> Fetch:
         question=question,
         keep_body=plan.keeps_text or question.needs_browser or plan.body_limit is not None,
     )
+    if fetch.page_limit is None and may_be_login(question.trail):
+        fetch.page_limit = PAGE_BYTES
     add_credentials(fetch, check)
     if (options.warc or options.to) and not check.is_probe:
         # For an archive the time-out bounds silence, and its own limits bound the body.

@@ -29,11 +29,20 @@ def find_login(link: Url, landed: Url, page: Page) -> Finding | None:
 
 def find_login_in_place(link: Url, page: Page) -> Doubt | None:
     """Some sites show their login form at whatever address was asked for."""
-    if not phrases("paths", "login_phrases").found_in(page.glance) or not _PASSWORD_FIELD.search(page.reply.body):
+    if (
+        not page.is_sparse
+        or not phrases("paths", "login_phrases").found_in(page.glance)
+        or not _PASSWORD_FIELD.search(page.reply.body)
+    ):
         return None
     if is_home(link) or _is_login_address(link) or pattern("paths", "login_hint").search(link.target):
         return None
     return Doubt(_login_at(link)) if page.outline.is_thin and _has_login_headline(page) else None
+
+
+def may_be_login(trail: tuple[Url, ...]) -> bool:
+    """The chain has come to a page whose password field must be looked for, however far down it is."""
+    return len(trail) > 1 and bool(pattern("paths", "login_hint").search(trail[-1].target))
 
 
 def _login_at(url: Url) -> Finding:

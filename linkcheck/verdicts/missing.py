@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import NamedTuple, Self
 from urllib.parse import unquote
 
@@ -17,12 +18,13 @@ from linkcheck.verdicts.phrases import Phrases, Words, load, phrases, split_word
 MAX_NOTICE_WORDS = 30  # A page with no more text than this has that text for a headline.
 MAX_COMPARED_WORDS = 400
 ALIKE = 0.6  # The share of their words that two pages must have in common.
-MAX_HEAD_BYTES = 20_000
+MAX_HEAD_BYTES = 64_000
+MAX_404S = 20  # Places in a head that are looked at more closely.
 
 _NO_THING_FOUND = re.compile(r" no \w+(?<!s) (?:was )?found ")  # In the plural it is a search's ordinary answer.
 # Next.js has sent its 200 by the time that a streamed page turns out to be missing.
-_STREAMED_NOT_FOUND = b'data-dgst="NEXT_'
 _STREAMED_DIGEST = re.compile(rb'data-dgst="NEXT_(?:NOT_FOUND|HTTP_ERROR_FALLBACK;404)"')
+_404 = re.compile(b"404")
 _MARKED = re.compile(
     rb"""<(?:link|meta)\s[^<>]{0,40}(?:canonical|og:url)[^<>]{0,300}/404(?:\.html|/)?["'\s>]"""
     rb"""|<meta\s[^<>]{0,40}(?:og:title["']?\s+content=["']404 (?i:page )?(?i:not found)["']"""
@@ -54,11 +56,11 @@ def _any_phrase() -> Phrases:
 
 def is_marked_missing(markup: bytes) -> bool:
     """Frameworks and site builders mark their not-found page in its source, whatever its language."""
-    if _STREAMED_NOT_FOUND in markup and _STREAMED_DIGEST.search(markup):
+    at = markup.find(b"<h1", 0, MAX_HEAD_BYTES)
+    top = markup[: at if at >= 0 else MAX_HEAD_BYTES]
+    if (at < 0 or b"/_next/" in top or b"noindex" in top) and _STREAMED_DIGEST.search(markup):
         return True
-    at = markup.find(b"<body")
-    head_ends = markup.find(b">", at) + 1 if at >= 0 else MAX_HEAD_BYTES
-    return markup.find(b"404", 0, head_ends) >= 0 and bool(_MARKED.search(markup, 0, head_ends))
+    return any(_MARKED.match(top, top.rfind(b"<", 0, found.start())) for found in islice(_404.finditer(top), MAX_404S))
 
 
 def find_claim(link: Url, page: Page) -> Claim | None:

@@ -14,11 +14,12 @@ from linkcheck.verdicts.shells import has_empty_mount
 
 MAX_OTHER_WORDS = 2  # Beside the phrase, in a headline: the name of the site, for one.
 MAX_NOTICE_WORDS = 70  # In a page this short, a sentence counts as much as a headline.
+MAX_BARE_WORDS = 15  # A page this short has nothing but its headline.
 MAX_GATE_WORDS = 1000  # At a gate's address. Some list all their partners.
 MAX_GAP = 50  # Characters from a subject to its state.
 
 _SHOWS_SOMETHING = re.compile(
-    rb"<(?:script|img|i?frame|embed|object|video|audio|svg|canvas|input|style|link|a)\b|onload", re.I
+    rb"<(?:script|img|i?frame|embed|object|video|audio|svg|canvas|form|input|style|link|a)\b|onload|refresh", re.I
 )
 
 
@@ -44,10 +45,12 @@ class _Kind(NamedTuple):
     def is_said_in(self, words: Words) -> bool:
         if self.says.found_in(words):
             return True
-        at = words.text.find
-        states = self.states.found_in(words)
-        subjects = self.subjects.found_in(words) if states else ()
-        return any(abs(at(state) - at(subject)) <= MAX_GAP for state in states for subject in subjects)
+        states = words.places_of(self.states.found_in(words))
+        subjects = words.places_of(self.subjects.found_in(words)) if states else ()
+        return any(abs(state - subject) <= MAX_GAP for state in states for subject in subjects)
+
+    def may_be_in(self, glance: Words) -> bool:
+        return self.is_said_in(glance) or bool(self.titles.found_in(glance))
 
     def is_at(self, url: Url) -> bool:
         return bool(self.address and self.address.search(url.host + url.path))
@@ -81,7 +84,7 @@ def notice_cues() -> list[str]:
 
 
 def hints_at_notice(page: Page) -> bool:
-    return any(kind.is_said_in(page.glance) or kind.titles.found_in(page.glance) for kind in _kinds().values())
+    return any(kind.may_be_in(page.glance) for kind in _kinds().values())
 
 
 def find_notice(link: Url, landed: Url, page: Page, *, hinted: bool) -> Notice | None:
@@ -91,7 +94,7 @@ def find_notice(link: Url, landed: Url, page: Page, *, hinted: bool) -> Notice |
     moved = landed is not link and (link.host != landed.host or is_home(link) or loses_name(link, landed))
     found = []
     for kind in _kinds().values():
-        has_cue = hinted and bool(kind.cues.found_in(page.glance))
+        has_cue = hinted and kind.may_be_in(page.glance)
         if landed is not link and kind.is_at(landed) and not kind.is_at(link):
             outline = page.outline
             if outline.is_thin or (outline.length <= MAX_GATE_WORDS and kind.is_said_in(Words(outline.text))):
@@ -102,9 +105,6 @@ def find_notice(link: Url, landed: Url, page: Page, *, hinted: bool) -> Notice |
 
 
 def _of_kind(kind: _Kind, link: Url, landed: Url, page: Page, moved: bool) -> Notice | None:
-    glance = page.glance
-    if not (kind.says.found_in(glance) or kind.titles.found_in(glance) or kind.subjects.found_in(glance)):
-        return None
     outline = page.outline
     # An app's shell holds banners and warnings that its script hides or draws over.
     if not outline.has_at_most(kind.max_words) or has_empty_mount(page):
@@ -122,7 +122,7 @@ def _of_kind(kind: _Kind, link: Url, landed: Url, page: Page, moved: bool) -> No
     stands_alone = is_home(landed) and "?" not in link.target
     if kind.cues.found_in(words_of(link)) or (kind.site_wide and not is_home(link)):
         certain = False  # The address names the topic, or the page may be one that a site has about such notices.
-    elif in_headline or (as_title and (in_text or stands_alone)):
+    elif in_headline or (as_title and (in_text or stands_alone or (kind.yields and outline.length <= MAX_BARE_WORDS))):
         certain = outline.is_thin or moved or (stands_alone and bool(in_headline))
     else:
         is_short = bool(in_text) and outline.length <= MAX_NOTICE_WORDS and not kind.in_banners

@@ -16,10 +16,12 @@ THIN_WORDS = 120  # A notice is shorter than this, and an article longer.
 GLANCED_HEADINGS = 6
 WORDY_PASSAGES = 4
 PASSAGES_WITHIN = 64_000  # Bytes.
+OPENING_BYTES = 600
 SPARSE_TAGS = 1500
 SPARSE_BYTES = 4000  # Of text, with that of menus.
 
 _TITLE = re.compile(rb"<(?:title|TITLE|Title)[^<>]{0,200}>([^<]{0,1000})")
+_BARE_DOMAIN = re.compile(rb"\s*+[\w-]++(?:\.[\w-]++)++\s*+")
 _HEADING = re.compile(rb"<[hH][1-3][\s>]")
 _HEADING_END = re.compile(rb"</[hH][1-6]")
 _PASSAGE = re.compile(rb">[^<>{}=]{160}")  # Running text; scripts and styles seldom go so far without these.
@@ -50,8 +52,10 @@ def glance_at(markup: bytes) -> tuple[bytes, bool]:
         start = heading.start()
         end = _HEADING_END.search(markup, start, start + 2000)
         parts.append(markup[start : end.start() if end else start + MAX_HEADLINE])
-    title = _TITLE.search(markup)
-    return _TAG.sub(b" ", b" ".join([title[1] if title else b"", *parts])), bool(parts)
+    has_headings, title = bool(parts), _TITLE.search(markup)
+    if title and _BARE_DOMAIN.fullmatch(title[1]):  # Registrars have no other title to give.
+        parts.append(rough_text(markup[:PASSAGES_WITHIN])[:OPENING_BYTES])
+    return _TAG.sub(b" ", b" ".join([title[1] if title else b"", *parts])), has_headings
 
 
 def has_passages(markup: bytes) -> bool:

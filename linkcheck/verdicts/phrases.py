@@ -4,7 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from itertools import islice
 from typing import Any
+
+MAX_PLACES = 10
 
 _ASCII_WORDS = bytes(ord(char.lower()) if char.isalnum() else 32 for char in map(chr, range(128))) + bytes(128)
 # Accents and Arabic vowel marks, which writers often leave out, and characters that have no width.
@@ -43,6 +46,11 @@ class Words:
         """In words. Where a script has no spaces, three characters count as one."""
         unspaced = 0 if self.text.isascii() else len(re.findall(_UNSPACED, self.text))
         return max(len(self.each), (unspaced + 2) // 3)
+
+    def places_of(self, found: list[str]) -> list[int]:
+        """Where in `text` the phrases stand, the first few times."""
+        matches = (islice(re.finditer(re.escape(phrase), self.text), MAX_PLACES) for phrase in found)
+        return [match.start() for each in matches for match in each]
 
 
 class Phrases:

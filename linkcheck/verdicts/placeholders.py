@@ -12,6 +12,7 @@ from linkcheck.verdicts.paths import is_home, site_of, words_of
 from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
 
 MAX_NOTICE_WORDS = 60
+OPENING = 200  # Characters of text.
 MAX_DEFAULT_PAGE_WORDS = 700  # Debian's has about 450.
 
 
@@ -112,7 +113,13 @@ def _of_kind(kind: _Kind, url: Url, outline: Outline, names: Phrases) -> Placeho
     is_default = kind.finding.reason is Reason.DEFAULT_PAGE
     if is_default and in_text and kind.headlines.found_in(Words(outline.title)):
         in_headline = True  # Distributions add their own names to the title.
+    if in_text and any(Words(heading).text in kind.whole for heading in outline.headings):
+        in_headline = True
     has_title = _has_title(outline, names)
+    if in_text and not has_title and outline.has_at_most(MAX_DEFAULT_PAGE_WORDS):
+        in_headline |= bool(
+            kind.says.found_in(Words(outline.text[:OPENING]))
+        )  # The rest is the registrar's advertising.
     if not in_headline and not (in_text and outline.has_at_most(MAX_NOTICE_WORDS) and not has_title):
         # The sentence is plain, but the title may be a real site's.
         return Placeholder(_looks_like(kind), is_home(url)) if in_text and outline.is_thin else None

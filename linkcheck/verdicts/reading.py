@@ -15,7 +15,7 @@ from linkcheck.verdicts.sampling import has_cue, has_marker
 from linkcheck.verdicts.shells import is_app_behind_404, needs_browser
 from linkcheck.verdicts.sites import Referral, find_referral
 from linkcheck.verdicts.status import judge_status
-from linkcheck.verdicts.walls import find_wall, find_wall_address
+from linkcheck.verdicts.walls import find_wall, find_wall_address, find_wall_header
 
 Found = Finding | Doubt | Referral
 
@@ -34,7 +34,7 @@ def read_page(trail: tuple[Url, ...], page: Page) -> Found:
     if is_good and (referral := find_referral(trail)):
         return referral
     if is_good and not redirected and page.is_wordy and not has_cue(page) and not has_marker(page):
-        return find_wall(page) or by_status  # Nearly every healthy page ends here.
+        return find_wall_header(page.reply) or by_status  # Nearly every healthy page ends here.
     if redirected and (found := find_placeholder_address(link, landed) or find_wall_address(link, landed)):
         return found
     if found := find_wall(page):

@@ -1,6 +1,7 @@
 """Big sites whose signs are their own, from data/sites.toml; and links whose truth is told at another address."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from linkcheck.reasons import Finding, Reason
@@ -33,6 +34,7 @@ def script_finds_anchor(host: str, name: str, anchors: frozenset[str]) -> bool:
     return any(re.fullmatch(each, name) for each in site.get("script_anchors", ()))
 
 
+@lru_cache(maxsize=1024)
 def _site(host: str) -> dict[str, Any]:
     site: dict[str, Any] = load("sites").get(host.removeprefix("www.").removeprefix("m."), {})
     return site

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
+from linkcheck.verdicts.evidence import Reply
 from linkcheck.verdicts.outline import THIN_WORDS, parts_of
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
@@ -48,10 +49,8 @@ def wall_cues() -> list[str]:
 def find_wall(page: Page) -> Finding | None:
     """Whatever the status. A real page that loads a shield's script or holds a captcha is no wall."""
     reply, shields = page.reply, _shields()
-    for header in sorted(shields.headers.keys() & reply.headers.keys()):
-        name, value, needs_refusal = shields.headers[header]
-        if value in reply.headers[header].lower() and (reply.status in _REFUSALS or not needs_refusal):
-            return _wall(name)
+    if found := find_wall_header(reply):
+        return found
     if not page.is_html:
         return None
     hinted = bool(shields.any_phrase.found_in(page.glance))
@@ -68,6 +67,15 @@ def find_wall(page: Page) -> Finding | None:
     if shield := _named_shield(page, marked):
         return _wall(shield)
     return _wall(None) if _reads_as_challenge(page, is_refusal) else None
+
+
+def find_wall_header(reply: Reply) -> Finding | None:
+    headers = _shields().headers
+    for header in sorted(headers.keys() & reply.headers.keys()):
+        name, value, needs_refusal = headers[header]
+        if value in reply.headers[header].lower() and (reply.status in _REFUSALS or not needs_refusal):
+            return _wall(name)
+    return None
 
 
 def find_wall_address(link: Url, landed: Url) -> Finding | None:

@@ -152,3 +152,10 @@ def test_a_link_after_one_with_escapes_is_sent_as_itself(web, check):
     targets = ["/%7e%c3%a9", "/plain", "/a%2fb?c=%2f", "/z"]
     assert {result.reason for result in check(*map(site.url, targets), host_concurrency=1)} == {"ok"}
     assert sorted(site.targets) == sorted(targets)
+
+
+def test_a_radio_stream_is_judged_by_its_status(web, check):
+    radio = web.site(
+        {"/live": [b"ICY 200 OK\r\ncontent-type:audio/mpeg\r\n\r\n" + bytes(900)], "*": [b"ICY 404 No\r\n\r\n"]}
+    )
+    assert [result.reason for result in check(radio.url("/live"), radio.url("/old"))] == ["ok", "not_found"]

@@ -62,3 +62,23 @@ def test_wayback_is_asked_about_broken_links_and_learns_no_password(web, check):
     assert [result.suggestion for result in check(*links, wayback=True, set=setting)] == [f"https{copy}", *[None] * 3]
     assert len(archive.requests) == 3
     assert not any("hunter2" in seen.target or "authorization" in seen.headers for seen in archive.requests)
+
+
+def test_a_link_spoiled_by_copying_is_repaired_if_that_works(web, check):
+    site = web.site({"/a": page(), "/v?id=7&to=en": page(), "/find?salt&amp;pepper": page()})
+    expected = {
+        site.url("/v?id=7&amp;to=en"): ("broken", site.url("/v?id=7&to=en")),
+        site.url("/v?id=8&amp;to=en"): ("broken", None),
+        site.url("/find?salt&amp;pepper"): ("ok", None),
+        site.url("/\u200ba"): ("broken", site.url("/a")),
+    }
+    assert [(result.verdict, result.suggestion) for result in check(*expected)] == list(expected.values())
+
+
+def test_a_doubled_scheme_is_dropped_if_that_works(web, check):
+    proxy = web.site({"http://ferries.localhost/a": page()})  # It also answers for the host "http".
+    results = check("http://http://ferries.localhost/a", "http://http://ferries.localhost/b", proxy=proxy.url())
+    assert [(result.verdict, result.suggestion) for result in results] == [
+        ("broken", "http://ferries.localhost/a"),
+        ("broken", None),
+    ]

@@ -109,6 +109,20 @@ def test_changed_compares_what_is_visible_and_keeps_its_baseline_through_errors(
     assert after(shop("€6", "<p>Sold out"))[1:] == [("changed", {"before": "€5", "after": "€6"})]
 
 
+def test_changed_passes_over_a_clock_or_counter_in_the_footer(serving):
+    def shop(stock, clock, terms="Terms"):
+        return page(
+            "Lamp", f"<p>{stock} left<footer><p>{terms}<p>It is <b>{clock}</b><div class=footer>{clock}</div></footer>"
+        )
+
+    _, after = serving("text")
+    assert [after(shop(3, clock)) for clock in ("Monday 23:59", "Tuesday 0:04")] == [[], []]
+    assert after(shop(2, "Tuesday 0:09")) == [
+        ("changed", {"before": "lamp 3 left terms", "after": "lamp 2 left terms"})
+    ]
+    assert len(after(shop(2, "Tuesday 0:14", "New terms"))) == 1
+
+
 def test_changed_reads_a_long_page_to_its_end_and_ignores_one_that_breaks_off(serving):
     watch, after = serving("text")
     long = "<p>Timetable</p>" * 40_000

@@ -66,14 +66,20 @@ def changed(visit: Visit) -> dict[str, Any] | None:
     selector, before = visit.options["selector"], dict(visit.state)
     text = reply.read.texts[selector or WHOLE_PAGE]
     digest = hashlib.sha256(text.encode()).hexdigest()[:32]
+    visit.state["steady"] = True
     if digest != before.get("digest"):
         size = max(SMALLEST_BLOCK, len(text) // MAX_BLOCKS + 1)
         visit.state.update(digest=digest, opening=text[:EXCERPT_LENGTH], size=size, blocks=_blocks(text, size))
-        if before:
+        if before and (selector or _is_comparable(before, text)):
             return _difference(before, text)
     if selector and not text:
         raise CannotTell(f"The page shows no text under {selector}.")
     return None
+
+
+def _is_comparable(before: dict[str, Any], text: str) -> bool:
+    """A digest without `steady` took in the figures of the footer, so only its opening shows a change."""
+    return "steady" in before or not before["opening"].startswith(text[: min(len(text) // 2, EXCERPT_LENGTH)])
 
 
 def _blocks(text: str, size: int) -> str:
