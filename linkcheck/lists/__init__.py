@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
-from typing import IO
+from typing import IO, NamedTuple
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link
 from linkcheck.lists.gathering import Gathered
 from linkcheck.lists.limits import OWN, STRANGER
-from linkcheck.lists.macros import resolve_macros
+from linkcheck.lists.macros import Ad, resolve_macros
+from linkcheck.lists.reading import Sheet, refuse_what_was_not_followed
 from linkcheck.options import Options
 
-__all__ = ["Lists", "given_links", "read_list"]
+__all__ = ["Lists", "Survey", "given_links", "read_list", "survey_list"]
 
 
 class Lists:
@@ -30,7 +31,7 @@ class Lists:
 
     def __iter__(self) -> Iterator[Link]:
         lines = (line for value in self._options.urls for line in value.splitlines())
-        return chain(chain.from_iterable(self._lists), given_links(lines, "urls"))
+        return chain(_links_of(self._lists, self._options), given_links(lines, "urls", on_phone=self._options.mobile))
 
     @cached_property
     def _lists(self) -> list[Gathered]:
@@ -41,13 +42,42 @@ class Lists:
         return lists
 
 
+class Survey(NamedTuple):
+    links: int
+    note: str  # As a run's summary will have it.
+    sheets: list[Sheet]  # Empty for a file that is not a table.
+
+
 def read_list(file: IO[bytes], name: str, options: Options, *, trusted: bool) -> Iterator[Link]:
     """The links of an upload or an object. `file` must be seekable. Iterating blocks, and may raise InputError."""
+    yield from _links_of([_gathered(file, name, options, trusted)], options)
+
+
+def survey_list(file: IO[bytes], name: str, options: Options, *, trusted: bool) -> Survey:
+    """Which sheets and columns `read_list` would read, and which others there are. It reads the whole file."""
+    gathered = _gathered(file, name, options, trusted)
+    links = sum(1 for _ in _links_of([gathered], options))
+    note = "\n".join(filter(None, (reading.note for reading in gathered.readings)))
+    return Survey(links, note, [sheet for reading in gathered.readings for sheet in reading.sheets])
+
+
+def given_links(links: Iterable[str], source: str, *, on_phone: bool = False) -> Iterator[Link]:
+    """Links that a program handed over. Each is an input, even an empty one."""
+    for line, link in enumerate(links, 1):
+        targets, terms = resolve_macros(link, Ad(on_phone=on_phone)) if "{" in link else (None, None)
+        yield Link(source, line, link, None, targets, None, terms)
+
+
+def _gathered(file: IO[bytes], name: str, options: Options, trusted: bool) -> Gathered:
     gathered = Gathered(options, OWN if trusted else STRANGER)
     gathered.add(file, name, trusted=trusted)
-    yield from gathered
+    return gathered
 
 
-def given_links(links: Iterable[str], source: str) -> Iterator[Link]:
-    """Links that a program handed over. Each is an input, even an empty one."""
-    return (Link(source, line, link, None, resolve_macros(link)) for line, link in enumerate(links, 1))
+def _links_of(lists: list[Gathered], options: Options) -> Iterator[Link]:
+    links = chain.from_iterable(lists)
+    if first := next(links, None):
+        yield first
+        yield from links
+    readings = [reading for each in lists for reading in each.readings]
+    refuse_what_was_not_followed(options, readings, any_link=bool(first))

@@ -1,11 +1,9 @@
 """Finding the link in a line or a cell."""
 
-import json
 import re
-from contextlib import suppress
-from typing import Any
 
 from linkcheck.errors import InputError
+from linkcheck.urls import address_of_identifier
 
 _FULL = r"(?:https?|ftp)://(?:[^\s/?#@]*@)?(?:[^\s/?#,;|\"]+)"
 _BARE = r"(?://)?(?:(?:[\w-]{1,63}\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)\.?|localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[\da-f:]+\])"
@@ -21,6 +19,10 @@ COMMENTS = ("#", "// ", "```")  # The last is left by copying from a chat or a R
 
 class NoLinks(InputError):
     """Nothing is wrong with this table but that the links are not in it. Another sheet may have them."""
+
+    def __init__(self, problem: str, why: str = "it has no links") -> None:
+        super().__init__(problem)
+        self.why = why  # For the summary, if another has.
 
 
 class Labelled(str):
@@ -47,28 +49,13 @@ def tidy(text: str) -> str:
     return text
 
 
-def links_in(cell: Any) -> list[str]:
-    """One at least, which is empty for an empty cell. Google Ads writes several as a JSON array."""
-    if isinstance(cell, list):
-        return [tidy(each) if isinstance(each, str) else str(each) for each in cell] or [""]
-    if not isinstance(cell, str):
-        return ["" if cell is None else str(cell)]
-    text = tidy(cell)
-    if text.startswith(('["', "[]")):
-        with suppress(ValueError, RecursionError):
-            return links_in(json.loads(text))
-    if "\n" in text and all(map(is_link, lines := list(filter(None, map(tidy, text.split("\n")))))):
-        return lines
-    return [text]
-
-
 def is_full_link(text: str) -> bool:
-    return bool(_FULL_LINK.match(text))
+    return bool(_FULL_LINK.match(text)) or _is_identifier(text)
 
 
 def is_link(text: str) -> bool:
     """It looks like a web link, with or without its scheme."""
-    return bool(_FULL_LINK.match(text) or _BARE_LINK.match(text))
+    return bool(_FULL_LINK.match(text) or _BARE_LINK.match(text)) or _is_identifier(text)
 
 
 def is_meant_as_link(text: str) -> bool:
@@ -76,5 +63,9 @@ def is_meant_as_link(text: str) -> bool:
     return is_link(text) or bool(_ANY_SCHEME.match(text))
 
 
-def holds_link(cell: Any) -> bool:
-    return is_link(links_in(cell)[0])
+def is_path(text: str) -> bool:
+    return text.startswith("/") and not text.startswith("//")
+
+
+def _is_identifier(text: str) -> bool:
+    return text[:3].lower() in ("10.", "doi", "arx", "hdl") and address_of_identifier(text) is not None

@@ -10,7 +10,6 @@ from linkcheck.errors import InputError
 
 _BLOCK = 1 << 20
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_NOT_WESTERN = re.compile(rb"(?!(.)\1)[\xc0-\xff]{4}")  # A word in another script; four accents never meet.
 _ADVICE = "save it as UTF-8, or name its encoding with --encoding"
 
 
@@ -49,7 +48,7 @@ def _encoding_of(file: IO[bytes], source: str) -> str:
     # (chunk_size), it takes the first of these that the bytes allow.
     match = from_bytes(
         sample,
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"],
         steps=1,
         chunk_size=1,
         threshold=100,
@@ -57,8 +56,6 @@ def _encoding_of(file: IO[bytes], source: str) -> str:
     ).best()
     if match is None:
         raise InputError(f"{source} is not a text file or a workbook; if it is text, {_ADVICE}")
-    if match.encoding == "cp1252" and _NOT_WESTERN.search(sample):
-        raise InputError(f"{source} is not UTF-8 or Western European text; {_ADVICE}")
     return match.encoding
 
 

@@ -6,6 +6,7 @@ import shutil
 import stat
 import sys
 import tempfile
+import time
 import weakref
 import zlib
 from collections.abc import Iterator
@@ -16,10 +17,11 @@ from typing import IO
 from linkcheck.errors import InputError, LinkcheckError, MissingExtra
 from linkcheck.items import Link
 from linkcheck.lists.formats import Document, read_document, sitemaps_in
-from linkcheck.lists.limits import FETCH_SECONDS, MAX_INDEX_DEPTH, Limits, most_unpacked
+from linkcheck.lists.limits import FETCH_DELAY, FETCH_SECONDS, MAX_INDEX_DEPTH, Limits, most_unpacked
+from linkcheck.lists.reading import Reading
 from linkcheck.net.buckets import bucket_files
 from linkcheck.options import Options
-from linkcheck.urls import local_path, mask_password, parse_url, scheme_of
+from linkcheck.urls import Url, local_path, mask_password, parse_url, scheme_of
 
 _WEB = ("http", "https", "ftp")
 _CLOUDS = ("s3", "gs", "gcs")
@@ -31,23 +33,59 @@ class _Gone(InputError):
     """The server says that there is no such list."""
 
 
+class _Turns:
+    """Keeps a list's requests within each host's allowance: one at a time, with the host's delay after each."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._free_at: dict[str, float] = {}
+        self._current: Url | None = None
+
+    @contextmanager
+    def taking(self, url: Url) -> Iterator[None]:
+        self.take(url)
+        try:
+            yield
+        finally:
+            self._end()
+
+    def take(self, url: Url) -> None:
+        self._end()
+        time.sleep(max(0, self._free_at.get(url.host, 0) - time.monotonic()))
+        self._current = url
+
+    def wait_for_all(self) -> None:
+        time.sleep(max(0, max(self._free_at.values(), default=0) - time.monotonic()))
+
+    def _end(self) -> None:
+        if url := self._current:
+            delay = self._options.for_link(url).host_delay
+            if delay is None:
+                delay = float(self._options.settings.get("DOWNLOAD_DELAY", FETCH_DELAY))
+            self._free_at[url.host], self._current = time.monotonic() + delay, None
+
+
 class Gathered:
     """One list, ready to be read any number of times. Its copies last as long as it does."""
 
     def __init__(self, options: Options, limits: Limits) -> None:
         self.trusted = True  # No part of it came from a stranger or a public address.
+        self.readings: list[Reading] = []  # Of the last time that it was read.
         self._options, self._limits = options, limits
+        self._turns = _Turns(options)
         self._parts: list[tuple[Content, str] | Link] = []
         self._sitemaps: set[str] = set()
         self._bytes_left = limits.bytes
 
     def __iter__(self) -> Iterator[Link]:
+        self.readings = []
         for part in self._parts:
             if isinstance(part, Link):
                 yield part
             else:
                 with self._opened(*part) as document:
-                    yield from read_document(document, self._options)
+                    self.readings.append(Reading(document.source, self._options))
+                    yield from read_document(document, self.readings[-1])
 
     def add_named(self, name: str) -> None:
         """Only for a name that the user gave."""
@@ -81,6 +119,8 @@ class Gathered:
                 raise InputError(f"{source} is a sitemap index inside {MAX_INDEX_DEPTH} others, which is too deep")
             for sitemap in sitemaps:
                 self._add_sitemap(sitemap, trusted, depth + 1)
+        if not depth:
+            self._turns.wait_for_all()  # The crawl's first requests come next.
 
     def _add_sitemap(self, entry: Link, trusted: bool, depth: int) -> None:
         address, source = entry.input, mask_password(entry.input)
@@ -105,12 +145,12 @@ class Gathered:
         from linkcheck.verdicts.evidence import FetchError
 
         try:
-            options = self._options.for_link(parse_url(address))
+            options = self._options.for_link(url := parse_url(address))
         except ValueError:
             raise InputError(f"cannot fetch {source}: it is not a valid address") from None
         rules = AddressRules.of(options, trusted=trusted)
         try:
-            with _reading(source):
+            with _reading(source), self._turns.taking(url):
                 reply = request(
                     address,
                     rules,
@@ -119,6 +159,7 @@ class Gathered:
                     user_agent=options.user_agent,
                     proxy=options.proxy_address,
                     verify=not options.insecure,
+                    vet_redirect=self._turns.take,
                     spool=self._bytes_left + 1,
                 )
         except FetchError as error:

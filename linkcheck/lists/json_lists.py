@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, TextIO
@@ -12,29 +13,33 @@ import orjson
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link
-from linkcheck.lists.cells import COMMENTS, NoLinks, holds_link, is_meant_as_link, tidy
+from linkcheck.lists.cells import COMMENTS, NoLinks, is_meant_as_link, tidy
 from linkcheck.lists.columns import heading, is_link_heading
 from linkcheck.lists.decoding import rewound
 from linkcheck.lists.limits import MAX_ARRAYS, MAX_LINE, MAX_NESTING
-from linkcheck.lists.tables import SAMPLE_ROWS, Row, Table, read_parts, read_table
+from linkcheck.lists.reading import Reading, Sheet
+from linkcheck.lists.table import Row, Table
+from linkcheck.lists.tables import SAMPLE_ROWS, read_parts, read_table
 from linkcheck.lists.text import JSON_LINES_ENDINGS, lines_of
+from linkcheck.lists.typed import holds_link
 
 Record = tuple[int, Any]  # Its line or its place, and its value.
 
 
-def read_json(text: TextIO, source: str, ending: str, wanted: Sequence[str]) -> Iterator[Link]:
+def read_json(text: TextIO, ending: str, reading: Reading) -> Iterator[Link]:
+    source, reading.can_be_given_back = reading.source, False
     if _has_value_on_each_line(text, ending):
-        yield from _read_records(_line_values(text, source), source, wanted)
+        yield from _read_records(_line_values(text, source), reading.only_sheet(), reading)
         return
     try:
         if arrays := _arrays_with_links(text, source):
             yield from read_parts(
                 {path: _items(text, f"{path}.item" if path else "item") for path in arrays},
-                lambda records, name: _read_records(records, name, wanted),
-                source,
+                lambda records, sheet: _read_records(records, sheet, reading),
+                reading,
             )
         else:
-            yield from _read_records(_members(text), source, wanted)
+            yield from _read_records(_members(text), reading.only_sheet(), reading)
     except _LongValue:
         raise InputError(f"{source} has a value of more than {MAX_LINE:,} characters") from None
     except ijson.JSONError as error:
@@ -157,20 +162,22 @@ def _members(text: TextIO) -> Iterator[Record]:
         yield place, {"key": key, **value} if isinstance(value, dict) else {"key": key, "value": value}
 
 
-def _read_records(records: Iterable[Record], source: str, wanted: Sequence[str]) -> Iterator[Link]:
+def _read_records(records: Iterable[Record], sheet: Sheet, reading: Reading) -> Iterator[Link]:
     records = iter(records)
     sample = list(islice(records, SAMPLE_ROWS))
     if not sample:
-        raise NoLinks(f"there are no links in {source}")
+        raise NoLinks(f"there are no links in {sheet.source}")
     records = chain(sample, records)
     if all(isinstance(value, list) for _, value in sample):
-        return read_table(((place, _texts(value)) for place, value in records), source, wanted)
+        return read_table(((place, _texts(value)) for place, value in records), sheet, reading)
     flat = [_flat(value) for _, value in sample if isinstance(value, dict)]
     if not any(flat):
-        flat, wanted = [{"url": value} for _, value in sample], ()
+        flat = [{"url": value} for _, value in sample]
+        reading.columns_found.update(reading.options.column)  # An array of links has no columns to choose from.
+        reading = replace(reading, options=replace(reading.options, column=()))
     keys = dict.fromkeys(chain.from_iterable(flat))
     names = [heading(key, place) for place, key in enumerate(keys)]
-    table = Table(names, (list(map(record.get, keys)) for record in flat), source, wanted)
+    table = Table(names, (list(map(record.get, keys)) for record in flat), sheet, reading)
     return table.links(_rows(records, keys, table))
 
 

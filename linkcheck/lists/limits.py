@@ -8,7 +8,9 @@ MAX_MISSING_CELLS = 50_000_000  # Short rows are filled up, at a cost that the f
 MAX_NESTING = 64  # Levels of JSON.
 MAX_ARRAYS = 100  # With links, side by side in a JSON object. The file is read once for each.
 MAX_INDEX_DEPTH = 3  # Sitemap indexes inside each other.
+MAX_KEPT_BYTES = 100_000_000  # Of a table that the store keeps, to give it back with its answers.
 FETCH_SECONDS = 600
+FETCH_DELAY = 0.05  # Between the sitemaps of one host, as between its links.
 
 # Real lists shrink to between a fifth and a fiftieth when they are packed.
 MAX_PACKING = 200

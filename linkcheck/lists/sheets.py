@@ -39,15 +39,17 @@ def unpack(folder: Path, wanted: list[str]) -> dict[str, Any]:
         if name.strip().casefold() not in by_name:
             return {"problem": f"has no sheet {name!r}; its sheets are {', '.join(map(repr, by_name.values()))}"}
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    written: list[str] = []
-    for name in dict.fromkeys(by_name[name.strip().casefold()] for name in wanted) or visible:
+    chosen = list(dict.fromkeys(by_name[name.strip().casefold()] for name in wanted)) or visible
+    written: dict[str, int] = {}
+    for name in chosen:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False, load_hyperlinks=is_xlsx)
         links = _hyperlinks(sheet) if is_xlsx else {}
         formulas = link_formulas(path, name) if is_xlsx else {}
         with open(folder / str(len(written)), "wb") as file:
             file.writelines(_lines(sheet, links, formulas))
-            written += [name] if file.tell() else []
-    return {"sheets": written}
+            if file.tell() and sheet.start:
+                written[name] = sheet.start[1]
+    return {"sheets": written, "others": [sheet.name for sheet in sheets if sheet.name not in chosen]}
 
 
 def _hyperlinks(sheet: CalamineSheet) -> dict[int, dict[int, str]]:

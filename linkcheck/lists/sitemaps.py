@@ -1,6 +1,7 @@
-"""Sitemaps and their indexes (sitemaps.org)."""
+"""Sitemaps, their indexes, and the RSS and Atom feeds that may stand for one (sitemaps.org)."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, TextIO
 
 from lxml import etree
@@ -9,6 +10,8 @@ from linkcheck.errors import InputError
 from linkcheck.items import Link
 from linkcheck.lists.cells import NoLinks, tidy
 from linkcheck.lists.decoding import rewound
+from linkcheck.lists.paths import completed
+from linkcheck.urls import scheme_of
 
 _FIELDS = ("lastmod", "changefreq", "priority")
 
@@ -20,6 +23,9 @@ def is_index(text: TextIO, source: str) -> bool:
 def read_sitemap(text: TextIO, source: str) -> Iterator[Link]:
     """The pages of a sitemap, or the sitemaps of an index."""
     kind = _name(_root(text, source))
+    if kind in ("rss", "feed", "RDF"):
+        yield from _read_feed(text, source)
+        return
     if kind not in ("urlset", "sitemapindex"):
         raise NoLinks(f"{source} is XML but not a sitemap: it starts with <{kind[:40]}>, not <urlset>")
     for blank_lines, entry in _elements(text, source, events=("end",), tag=("{*}url", "{*}sitemap")):
@@ -32,6 +38,20 @@ def read_sitemap(text: TextIO, source: str) -> Iterator[Link]:
         yield Link(source, (place.sourceline or 1) + blank_lines, tidy(place.text or ""), extra or None)
         while entry.getprevious() is not None:
             del parent[0]
+
+
+def _read_feed(text: TextIO, source: str) -> Iterator[Link]:
+    """Each entry's own page."""
+    for blank_lines, entry in _elements(text, source, events=("end",), tag=("{*}item", "{*}entry")):
+        pages = (link for link in entry.iterfind("{*}link") if link.get("rel", "alternate") == "alternate")
+        permalinks = (guid for guid in entry.iterfind("guid") if guid.get("isPermaLink") != "false")
+        if (place := next(chain(pages, permalinks), None)) is not None:
+            link, title = tidy(place.get("href") or place.text or ""), (entry.findtext("{*}title") or "").strip()
+            base = place.base if scheme_of(place.base or "") else source
+            targets = (completed(link, base),) if scheme_of(base) and not scheme_of(link) else None
+            yield Link(source, (place.sourceline or 1) + blank_lines, link, {"title": title}, targets)
+        while entry.getprevious() is not None:
+            del entry.getparent()[0]
 
 
 def _root(text: TextIO, source: str) -> Any:

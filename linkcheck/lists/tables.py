@@ -1,111 +1,55 @@
-"""From the rows of any table to links, each with the rest of its row."""
+"""Rows of text as a table: its title and header, its sheets, and rows of uneven length."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, dropwhile, islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link
-from linkcheck.lists.cells import NO_LINK, Labelled, NoLinks, is_meant_as_link, links_in, tidy
-from linkcheck.lists.columns import (
-    LINK_COLUMN,
-    choose_columns,
-    distinct_names,
-    final_url_column,
-    find_header,
-    heading,
-)
-from linkcheck.lists.limits import MAX_COLUMNS, MAX_MISSING_CELLS
-from linkcheck.lists.macros import resolve_macros
+from linkcheck.lists.cells import NoLinks, is_meant_as_link, is_path, tidy
+from linkcheck.lists.columns import find_header, heading
+from linkcheck.lists.paths import paths_as_links
+from linkcheck.lists.reading import Reading, Sheet
+from linkcheck.lists.table import Row, Table
 
 T = TypeVar("T")
 SAMPLE_ROWS = 1000
-Row = tuple[int, list[Any]]  # Its line, and its cells.
 
 
-class Table:
-    """Its columns are chosen from the first rows. `add_columns` adds those that only a later row has."""
-
-    def __init__(self, names: list[str], sample: Iterable[list[Any]], source: str, wanted: Sequence[str]) -> None:
-        self.names = names
-        self._source = source
-        self._missing_cells = 0
-        self._check_width(len(names))
-        self.chosen = choose_columns(names, sample, wanted, source)
-        self._final = final_url_column(names)
-        self._name_columns()
-
-    def add_columns(self, names: list[str]) -> None:
-        self._check_width(len(self.names) + len(names))
-        self.names += names
-        self._name_columns()
-
-    def note_missing(self, cells: int) -> None:
-        self._missing_cells += cells
-        if self._missing_cells > MAX_MISSING_CELLS:
-            raise InputError(
-                f"the rows of {self._source} leave out more than {MAX_MISSING_CELLS:,} cells of its columns"
-            )
-
-    def _check_width(self, width: int) -> None:
-        if width > MAX_COLUMNS:
-            raise InputError(f"{self._source} has more than {MAX_COLUMNS:,} columns")
-
-    def _name_columns(self) -> None:
-        self._distinct = distinct_names(self.names)
-        self._others = [(at, name) for at, name in enumerate(self._distinct) if at not in self.chosen]
-
-    def links(self, rows: Iterable[Row]) -> Iterator[Link]:
-        """Each row has a cell for each column."""
-        source, chosen = self._source, self.chosen
-        any_link = False
-        for line, cells in rows:
-            extra = {name: cells[at] for at, name in self._others}
-            for at in chosen:
-                cell = cells[at]
-                own = {LINK_COLUMN: self.names[at], **extra} if len(chosen) > 1 else extra
-                if type(cell) is Labelled:
-                    own = {**own, self._distinct[at]: cell.label}
-                for link in links_in(cell):
-                    any_link = any_link or is_meant_as_link(link)
-                    targets = () if link in NO_LINK else self._resolve(link, at, cells) if "{" in link else None
-                    yield Link(source, line, link, own or None, targets)
-        if not any_link:
-            named = " or ".join(repr(self.names[at][:40]) for at in chosen)
-            raise NoLinks(f"there are no links in {source}, under {named}")
-
-    def _resolve(self, link: str, at: int, cells: list[Any]) -> tuple[str, ...] | None:
-        final_url = "" if self._final in (None, at) else links_in(cells[self._final or 0])[0]
-        return resolve_macros(link, "" if final_url in NO_LINK else final_url)
-
-
-def read_table(rows: Iterable[Row], source: str, wanted: Sequence[str], separator: str = "") -> Iterator[Link]:
+def read_table(rows: Iterable[Row], sheet: Sheet, reading: Reading) -> Iterator[Link]:
     """For rows of text, which may have a title and a header above them."""
     rows = (row for row in rows if "".join(row[1]).strip())
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         return
-    at = find_header([cells for _, cells in sample], wanted)
-    header = [] if at is None else sample[at][1]
+    at = find_header([_shown(cells, True) for _, cells in sample], reading.headings_named)
+    sheet.header, header = (0, []) if at is None else sample[at]
     sample = sample[0 if at is None else at + 1 :]
     if at is None and len(sample[-1][1]) > 1:  # A title with no header below it.
         sample = list(dropwhile(lambda row: len(row[1]) == 1 and not is_meant_as_link(tidy(row[1][0])), sample))
     width = max(map(_filled_width, [header, *(cells for _, cells in sample)]))
     names = [heading(header[place] if place < len(header) else "", place) for place in range(width)]
-    table = Table(names, [cells for _, cells in sample], source, wanted)
-    yield from table.links(_evened(chain(sample, rows), header, table, source, separator))
+    has_base = bool(reading.options.base_url)
+    table = Table(names, [_shown(cells, has_base) for _, cells in sample], sheet, reading)
+    yield from table.links(_evened(chain(sample, rows), header, table, sheet.source, reading.separator))
 
 
-def read_parts(parts: Mapping[str, T], read: Callable[[T, str], Iterator[Link]], source: str) -> Iterator[Link]:
+def read_parts(parts: Mapping[str, T], read: Callable[[T, Sheet], Iterator[Link]], reading: Reading) -> Iterator[Link]:
     """The sheets of a workbook, or the like. One that holds no links is passed over, unless all are."""
-    refusals = []
+    refusals, source = [], reading.source
     for name, part in parts.items():
+        reading.sheets.append(sheet := Sheet(f"{source}#{name}" if len(parts) > 1 else source, name))
         try:
-            yield from read(part, f"{source}#{name}" if len(parts) > 1 else source)
+            yield from read(part, sheet)
         except NoLinks as refusal:
             refusals.append(refusal)
+            sheet.why_unread = refusal.why
     if len(refusals) == len(parts):
         raise NoLinks("; ".join(map(str, refusals[:3])) or f"there are no links in {source}")
+
+
+def _shown(cells: list[str], paths_count: bool) -> list[str]:
+    return [paths_as_links(cell) if paths_count and is_path(cell.lstrip()) else cell for cell in cells]
 
 
 def _evened(rows: Iterable[Row], header: list[str], table: Table, source: str, separator: str) -> Iterator[Row]:

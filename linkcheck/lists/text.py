@@ -9,43 +9,46 @@ from itertools import chain, islice
 from typing import TextIO
 
 from linkcheck.errors import InputError
-from linkcheck.items import Link
-from linkcheck.lists.cells import (
-    COMMENTS,
-    NO_LINK,
-    NoLinks,
-    holds_link,
-    is_full_link,
-    is_link,
-    is_meant_as_link,
-    tidy,
-)
+from linkcheck.items import Link, Terms
+from linkcheck.lists.cells import COMMENTS, NO_LINK, NoLinks, is_full_link, is_meant_as_link, is_path, tidy
 from linkcheck.lists.columns import is_link_heading
 from linkcheck.lists.decoding import rewound
 from linkcheck.lists.limits import MAX_LINE
-from linkcheck.lists.macros import resolve_macros
-from linkcheck.lists.tables import Row, read_table
+from linkcheck.lists.macros import Ad, resolve_macros
+from linkcheck.lists.paths import paths_as_links, with_base
+from linkcheck.lists.reading import Reading
+from linkcheck.lists.table import Row
+from linkcheck.lists.tables import read_table
+from linkcheck.lists.typed import holds_link, links_in, may_hold_remark, names_in_hosts_line
 
 SAMPLE_LINES = 200
 JSON_LINES_ENDINGS = (".jsonl", ".ndjson", ".jl")
 _SEPARATORS = "\t;,|"
 _TABLE_ENDINGS = (".csv", ".tsv", ".tab")
+_MAY_HOLD_REMARK = "The words after its space were taken as part of it; put # before a remark, or %20 for a space."
 
 
-def read_text(text: TextIO, source: str, ending: str, columns: tuple[str, ...]) -> Iterator[Link]:
+def read_text(text: TextIO, ending: str, reading: Reading) -> Iterator[Link]:
+    source, named, base = reading.source, reading.headings_named, reading.options.base_url
     sample = _sample(lines_of(text, source))
     if not sample:
         return iter(())
+    if 2 * sum(names_in_hosts_line(line) is not None for line in sample) > len(sample):
+        return _hosts_file(lines_of(text, source), source)
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     is_named_table = ending in _TABLE_ENDINGS
-    if separator := _separator(sample, is_named_table, columns):
-        return read_table(_separated_rows(lines_of(text, source), separator, source), source, columns, separator)
-    above = _above_first_link(sample)
-    if is_named_table or any(is_link_heading(line, columns) for line in above):
-        return read_table(_single_cells(lines_of(text, source)), source, columns)
-    if not any(is_meant_as_link(tidy(line)) for line in lines_of(text, source)):
-        raise NoLinks(f"there are no links in {source}")
-    return _plain_list(lines_of(text, source), source)
+    if base or not any("://" in line for line in sample):
+        sample = list(map(paths_as_links, sample))
+    if separator := _separator(sample, is_named_table, named):
+        reading.separator = separator
+        return read_table(_separated_rows(lines_of(text, source), separator, source), reading.only_sheet(), reading)
+    if is_named_table or any(is_link_heading(line, named) for line in _above_first_link(sample)):
+        return read_table(_single_cells(lines_of(text, source)), reading.only_sheet(), reading)
+    if not base and not any(is_meant_as_link(links_in(line, among_words=True)[0]) for line in lines_of(text, source)):
+        has_paths = any(map(is_path, lines_of(text, source)))
+        raise NoLinks(f"there are no links in {source}" + "; complete its bare paths with --base-url" * has_paths)
+    links = _plain_list(lines_of(text, source), source, Ad(on_phone=reading.options.mobile))
+    return (with_base(link, base) for link in links) if base else links
 
 
 def lines_of(text: TextIO, source: str) -> Iterator[str]:
@@ -61,17 +64,28 @@ def _blocks_of_lines(text: TextIO, source: str) -> Iterator[list[str]]:
         yield lines
 
 
-def _plain_list(lines: Iterable[str], source: str) -> Iterator[Link]:
+def _plain_list(lines: Iterable[str], source: str, ad: Ad) -> Iterator[Link]:
     new_link = partial(tuple.__new__, Link)  # Half the cost of Link(), on the path that millions of lines take.
     for number, line in enumerate(lines, 1):
-        if line[:1] != "h" or not "!" <= line[-1] <= "~":
-            line = tidy(line)
-            if not line or line.startswith(COMMENTS):
-                continue
-            if line in NO_LINK:
+        is_bare = line[:1] == "h" and "!" <= line[-1] <= "~" and " " not in line and "\t" not in line
+        if is_bare and "{" not in line and "://" not in line[8:]:
+            yield new_link((source, number, line, None, None, None, None, None))
+        elif (line := tidy(line)) in NO_LINK:
+            if line:
                 yield Link(source, number, line, None, ())
-                continue
-        yield new_link((source, number, line, None, resolve_macros(line) if "{" in line else None, None, None, None))
+        elif not line.startswith(COMMENTS):
+            for link in links_in(line, among_words=True):
+                targets, terms = resolve_macros(link, ad) if "{" in link else (None, None)
+                if may_hold_remark(link):
+                    terms = (terms or Terms())._replace(doubt=_MAY_HOLD_REMARK)
+                yield Link(source, number, link, None, targets, None, terms)
+
+
+def _hosts_file(lines: Iterable[str], source: str) -> Iterator[Link]:
+    for number, line in enumerate(lines, 1):
+        if (names := names_in_hosts_line(line)) is None:
+            names = [] if not (line := tidy(line)) or line.startswith(COMMENTS) else links_in(line, among_words=True)
+        yield from (Link(source, number, name) for name in names)
 
 
 def _single_cells(lines: Iterable[str]) -> Iterator[Row]:
@@ -131,10 +145,10 @@ def _is_remark(line: str) -> bool:
 
 
 def _above_first_link(sample: list[str]) -> list[str]:
-    return sample[: next((at for at, line in enumerate(sample) if is_meant_as_link(tidy(line))), len(sample))]
+    return sample[: next((at for at, line in enumerate(sample) if is_meant_as_link(links_in(line)[0])), len(sample))]
 
 
-def _separator(sample: list[str], is_named_table: bool, columns: tuple[str, ...]) -> str | None:
+def _separator(sample: list[str], is_named_table: bool, columns: list[str]) -> str | None:
     """None for a list with one link to a line, whose commas and semicolons belong to the links."""
     fits = {
         separator: _fit(sample, separator, is_named_table, columns)
@@ -145,7 +159,7 @@ def _separator(sample: list[str], is_named_table: bool, columns: tuple[str, ...]
     return best if best and fits[best] else None
 
 
-def _fit(sample: list[str], separator: str, is_named_table: bool, columns: tuple[str, ...]) -> tuple[int, ...]:
+def _fit(sample: list[str], separator: str, is_named_table: bool, columns: list[str]) -> tuple[int, ...]:
     """How well the lines read as a table with this separator: more is better, and () is not at all."""
     rows = list(_split((f"{line}\n" for line in sample), separator))
     has_link = [any(map(holds_link, row)) for row in rows]
@@ -154,7 +168,7 @@ def _fit(sample: list[str], separator: str, is_named_table: bool, columns: tuple
     above = rows[: has_link.index(True)] if any(has_link) else rows
     if any(len(row) > 1 and any(is_link_heading(cell, columns) for cell in row) for row in above):
         return 2, len(split), alike
-    whole = sum(is_link(tidy(line)) for line in sample)
+    whole = sum(map(holds_link, sample))
     # No link holds a tab, but one may be indented by it.
     is_tabbed = separator == "\t" and 2 * sum("\t" in line.strip() for line in sample) >= sum(has_link)
     if separator == "\t" and not is_tabbed and not is_named_table:

@@ -6,7 +6,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import orjson
 
@@ -14,21 +14,27 @@ from linkcheck.errors import InputError
 from linkcheck.items import Link
 from linkcheck.lists.cells import labelled
 from linkcheck.lists.limits import Limits, most_unpacked
-from linkcheck.lists.tables import Row, read_parts, read_table
-from linkcheck.options import Options
+from linkcheck.lists.reading import Reading, Sheet
+from linkcheck.lists.table import Row
+from linkcheck.lists.tables import read_parts, read_table
 from linkcheck.processes.parent import BlockingChild
 from linkcheck.processes.spawn import spawn
 
 
-def read_workbook(file: IO[bytes], source: str, options: Options, limits: Limits) -> Iterator[Link]:
+def read_workbook(file: IO[bytes], reading: Reading, limits: Limits) -> Iterator[Link]:
+    source = reading.source
     _check_packing(file, source, limits)
     with tempfile.TemporaryDirectory(prefix="linkcheck-") as folder:
         file.seek(0)
         with open(Path(folder, "workbook"), "wb") as copy:
             shutil.copyfileobj(file, copy)
-        names = _unpack(folder, source, options.sheet, limits.workbook_memory)
-        sheets = {name: Path(folder, str(number)) for number, name in enumerate(names)}
-        yield from read_parts(sheets, lambda path, name: read_table(_rows(path), name, options.column), source)
+        unpacked = _unpack(folder, source, reading.options.sheet, limits.workbook_memory)
+        sheets = {name: Path(folder, str(number)) for number, name in enumerate(unpacked["sheets"])}
+        yield from read_parts(sheets, lambda path, sheet: read_table(_rows(path), sheet, reading), reading)
+    for sheet in reading.sheets:
+        sheet.places = {key: at + unpacked["sheets"][sheet.name] for key, at in sheet.places.items()}
+    why = "--sheet does not name it" if reading.options.sheet else "it is hidden; name it with --sheet"
+    reading.sheets += [Sheet(f"{source}#{name}", name, why_unread=why) for name in unpacked["others"]]
 
 
 def _check_packing(file: IO[bytes], source: str, limits: Limits) -> None:
@@ -47,8 +53,8 @@ def _check_packing(file: IO[bytes], source: str, limits: Limits) -> None:
         raise InputError(f"{source} unpacks to more than {limit:,} bytes, the limit for a file of its size")
 
 
-def _unpack(folder: str, source: str, sheets: tuple[str, ...], memory: int) -> list[str]:
-    """The names of the sheets, whose rows are now in numbered files."""
+def _unpack(folder: str, source: str, sheets: tuple[str, ...], memory: int) -> dict[str, Any]:
+    """`sheets`, whose rows are now in numbered files, each with its first column; and the `others`."""
     child = BlockingChild(spawn("linkcheck.lists.sheets", quiet=True))
     try:
         answer = child.call("unpack", Path(folder), list(sheets), memory)
@@ -60,7 +66,7 @@ def _unpack(folder: str, source: str, sheets: tuple[str, ...], memory: int) -> l
         child.stop()
     if "problem" in answer:
         raise InputError(f"{source} {answer['problem']}")
-    return list(answer["sheets"])
+    return dict(answer)
 
 
 def _rows(path: Path) -> Iterator[Row]:

@@ -95,7 +95,7 @@ class Summary:
             yield f"History: {', '.join(trends)}."
         if self.run.reused:
             yield f"Reused from earlier runs: {self.run.reused:,} ok."
-        yield from map(printable, self._notes)
+        yield from (printable(line) for note in self._notes for line in note.split("\n"))
 
     def _list_failures(self, store: Store) -> Iterator[str]:
         run = self.run
