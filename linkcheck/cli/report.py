@@ -12,7 +12,7 @@ from linkcheck.options import Options
 @click.command("report", cls=Command)
 @click.argument("which", required=False, metavar="[RUN]")
 @output_flag
-@option_flags(only=("db", "only", "group_by", "history"))
+@option_flags(only=("config", "db", "only", "fail_on", "group_by", "history"))
 def command(which: str | None, outputs: tuple[str, ...], **flags: Any) -> Exit:
     """List the stored runs, sum one up, or export it again. Nothing is fetched.
 
@@ -32,14 +32,16 @@ def command(which: str | None, outputs: tuple[str, ...], **flags: Any) -> Exit:
     from linkcheck.runs import existing_store, find_run
 
     options = Options.build(given(flags))
-    if not outputs and given(flags).keys() - {"db"}:
-        raise OptionError("--only, --group-by and --history shape an output; name one with -o, such as -o -:csv")
+    if not outputs and given(flags).keys() - {"config", "db"}:
+        raise OptionError(
+            "--only, --fail-on, --group-by and --history shape an output; name one with -o, such as -o -:csv"
+        )
     with existing_store(options.db) as store:
         if which is None and not outputs:
             click.echo("\n".join(list_runs(store)))
             return Exit.FINE
         run = find_run(store, which or "last")
-        view = View.of(run, options.only, options.group_by, options.history)
+        view = View.of(run, options.only, options.group_by, options.history, options.fail_on)
         files = read_outputs(outputs, replace(options, file=run.options.file))
         problems = write_outputs(store, view, files)
         Summary(store, run).show(err=any(path == STDOUT for path, _ in files), brief=bool(files))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -130,7 +131,7 @@ def _send_waiting(store: Store, services: Mapping[str, Any]) -> list[LinkcheckEr
             if (error := send_notice(service, delivery.body)) is None:
                 outbox.delivered(store, delivery)
                 continue
-            outbox.postpone(store, delivery, -time.time(), error)  # It keeps its place before the newer ones.
+            outbox.postpone(store, delivery, -math.inf, error)  # It keeps its place before the newer ones.
             if (failures := failures + 1) == ATTEMPTS:
                 problems.append(OutputError(f"a notice did not arrive ({error}); the next run sends it again"))
                 break

@@ -11,6 +11,7 @@ from linkcheck.store.database import Store
 from linkcheck.store.frontier import Target, forms_in, occurrences_of
 from linkcheck.store.links import terms_from
 from linkcheck.store.targets import Answer
+from linkcheck.urls import rough_host
 from linkcheck.verdicts.caveats import lacks_anchor
 from linkcheck.verdicts.inputs import fragment_of
 from linkcheck.verdicts.targets import drops_parameters, judge_target
@@ -35,7 +36,9 @@ def rows_of(store: Store, run_id: int, target: Target, answer: Answer) -> Iterat
 
 
 def judge_anchor(row: Result, anchors: frozenset[str] | None) -> None:
-    if anchors is not None and lacks_anchor((row.final_url or "").partition("#")[2], anchors):
+    if anchors is not None and lacks_anchor(
+        (row.final_url or "").partition("#")[2], anchors, rough_host(row.final_url or "")
+    ):
         row.warnings.append(Caveat.MISSING_ANCHOR)
 
 

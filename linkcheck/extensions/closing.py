@@ -13,6 +13,8 @@ from linkcheck.reports.summary import Summary
 from linkcheck.reports.terminal import complain, printable
 from linkcheck.runs import owe_outputs, settle_outputs
 from linkcheck.scrapy_core.crawl import Crawl, CrawlOwner
+from linkcheck.store.database import Store
+from linkcheck.store.runs import Run
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +57,8 @@ class ClosingReport(logging.Handler):
         prints, logs = spider.settings.getbool("LINKCHECK_SUMMARY"), bool(spider.settings["LOG_FILE"])
         if crawl and (prints or logs):
             incomplete |= self._summarise(crawl, prints, logs)
+        if crawl and crawl.run and crawl.run.options.notify:
+            self._notify(crawl.store, crawl.run)
         for problem in spider.problems:
             if prints:
                 complain(problem)
@@ -64,6 +68,15 @@ class ClosingReport(logging.Handler):
             stats.set_value("finish_reason_error", True)
         if crawl:
             crawl.close()
+
+    def _notify(self, store: Store, run: Run) -> None:
+        from linkcheck.delivery.notices import notify_of_failure, notify_of_run
+
+        problems = self._spider.problems
+        try:
+            problems += notify_of_run(store, run, problems)
+        except StoreError as error:
+            problems += [error, *notify_of_failure(run.options, error)]
 
     def _summarise(self, crawl: Crawl, prints: bool, logs: bool) -> bool:
         """Returns whether links are left. A log file is all that scrapyd shows of a job, so that gets it too."""

@@ -19,7 +19,7 @@ from linkcheck.errors import OptionError, OutputError
 from linkcheck.items import Result
 from linkcheck.options import Options
 from linkcheck.reports import LINE_FORMATS, REPORT_FORMATS
-from linkcheck.reports.files import check_archive, check_output, is_junit_name
+from linkcheck.reports.files import check_archive, check_output, exporter_keywords, is_junit_name
 from linkcheck.reports.view import View
 from linkcheck.scrapy_core.crawl import Crawl
 from linkcheck.scrapy_core.signals import results_stored
@@ -69,12 +69,17 @@ def _check_existing(path: str, feed: dict[str, Any], options: Options) -> None:
 
 def shape_feeds(settings: BaseSettings, store: Store, run: Run) -> None:
     """Give each feed the run's columns, its history and `only`."""
-    feeds, view = settings["FEEDS"], View.as_asked(run)
+    feeds, asked = settings["FEEDS"], View.as_asked(run)
     for uri, given in list(feeds.items()):
         feed = feed_complete_default_values_from_settings(given, settings, str(uri))
         shaped, report = dict(given), feed["format"] in REPORT_FORMATS
         if feed["format"] == "xml" and is_junit_name(str(uri)):
             shaped["format"] = "junit"
+        view, keywords = asked, dict[str, Any]()
+        if not (feed["format"] == "xlsx" and feed["fields"]):
+            view, keywords = exporter_keywords(store, asked, shaped.get("format", feed["format"]))
+        if keywords:
+            shaped["item_export_kwargs"] = {**keywords, **feed["item_export_kwargs"]}
         # Scrapy takes a table's columns from its first row. JSON needs none, and so shows a pipeline's own.
         if not feed["fields"] and feed["format"] not in (*LINE_FORMATS, "json"):
             shaped["fields"] = view.columns
@@ -84,7 +89,7 @@ def shape_feeds(settings: BaseSettings, store: Store, run: Run) -> None:
                 "run_notes": lambda: notes_of(store, run.id),
                 **feed["item_export_kwargs"],
             }
-        if report or view.only or view.history:
+        if report or keywords or view.only or view.history:
             shaped["item_processor"] = _processor(store, None if report else view, feed.get("item_processor"))
         feeds.set(uri, shaped, feeds.getpriority(uri))
 

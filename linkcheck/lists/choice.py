@@ -46,8 +46,8 @@ def choose_columns(names: Sequence[str], rows: Iterable[Cells], named: list[int]
     acting = [at for at in places if _acts(words[at], values[at])]
     others = [at for at in places if at not in acting]
     checked = [at for at in others if _is_of_links(words[at], values[at])]
-    if len(checked) > 1:
-        acting += [at for at in checked[1:] if _most(values[at], _ACTING_LINK.search)]
+    if len(by_links := [at for at in checked if _most(values[at], _ACTING_LINK.search)]) < len(checked):
+        acting += by_links
     checked = named or [at for at in checked if at not in acting] or _likeliest(names, words, values, others)
     passed_over = {}
     for at in places:
@@ -74,7 +74,7 @@ def is_our_results(names: Sequence[str]) -> bool:
 
 def answer_columns(names: Sequence[str]) -> set[int]:
     """Those that an earlier run added to the sheet."""
-    places = set()
+    places: set[int] = set()
     for at, name in enumerate(names):
         if name.endswith(" verdict"):
             ours = [f"{name.removesuffix(' verdict')} {column}" for column in ANSWER_COLUMNS]

@@ -6,8 +6,8 @@ from typing import Any
 
 from linkcheck.errors import InputError
 from linkcheck.items import COLUMNS, LINK_COLUMN, History
-from linkcheck.lists.cells import NO_LINK, is_meant_as_link, tidy
-from linkcheck.lists.typed import holds_link, links_in
+from linkcheck.lists.cells import NO_LINK, tidy
+from linkcheck.lists.typed import holds_link, links_in, mentions_link
 from linkcheck.urls import mask_password
 
 OURS = frozenset((*COLUMNS, *History._fields, "run", LINK_COLUMN))
@@ -52,7 +52,7 @@ def find_header(rows: Sequence[Cells], wanted: Sequence[str]) -> int | None:
         elif widest_linked:
             if is_named and len(filled) > widest_linked and not any(score[0] for score in scores.values()):
                 return at  # The links above it were in a title.
-        elif (over_links or (len(filled) > 1 and at == 0)) and not any(map(_is_attempt, row)):
+        elif (over_links or (len(filled) > 1 and at == 0)) and not any(map(mentions_link, row)):
             is_hinted = any(SAYS_LINK.search(words_of(cell)) for cell in over_links) and len(filled) > 1
             scores[at] = is_named, is_hinted, len(filled)
     header = max(scores, key=scores.__getitem__, default=None)
@@ -60,10 +60,6 @@ def find_header(rows: Sequence[Cells], wanted: Sequence[str]) -> int | None:
         # A title with no header below it fills one cell where the rows fill several.
         return None if scores[header][2] == 1 < widest_linked else header
     return header
-
-
-def _is_attempt(cell: Any) -> bool:
-    return is_meant_as_link(links_in(cell)[0])
 
 
 def final_url_column(names: Sequence[str]) -> int | None:

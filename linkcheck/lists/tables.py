@@ -6,11 +6,12 @@ from typing import TypeVar
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link
-from linkcheck.lists.cells import NoLinks, is_meant_as_link, is_path, tidy
+from linkcheck.lists.cells import NoLinks, is_path
 from linkcheck.lists.columns import find_header, heading
 from linkcheck.lists.paths import paths_as_links
 from linkcheck.lists.reading import Reading, Sheet
 from linkcheck.lists.table import Row, Table
+from linkcheck.lists.typed import mentions_link
 
 T = TypeVar("T")
 SAMPLE_ROWS = 1000
@@ -26,7 +27,7 @@ def read_table(rows: Iterable[Row], sheet: Sheet, reading: Reading) -> Iterator[
     sheet.header, header = (0, []) if at is None else sample[at]
     sample = sample[0 if at is None else at + 1 :]
     if at is None and len(sample[-1][1]) > 1:  # A title with no header below it.
-        sample = list(dropwhile(lambda row: len(row[1]) == 1 and not is_meant_as_link(tidy(row[1][0])), sample))
+        sample = list(dropwhile(lambda row: len(row[1]) == 1 and not mentions_link(row[1][0]), sample))
     width = max(map(_filled_width, [header, *(cells for _, cells in sample)]))
     names = [heading(header[place] if place < len(header) else "", place) for place in range(width)]
     has_base = bool(reading.options.base_url)

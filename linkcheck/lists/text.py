@@ -19,7 +19,7 @@ from linkcheck.lists.paths import paths_as_links, with_base
 from linkcheck.lists.reading import Reading
 from linkcheck.lists.table import Row
 from linkcheck.lists.tables import read_table
-from linkcheck.lists.typed import holds_link, links_in, may_hold_remark, names_in_hosts_line
+from linkcheck.lists.typed import holds_link, links_in, may_hold_remark, mentions_link, names_in_hosts_line
 
 SAMPLE_LINES = 200
 JSON_LINES_ENDINGS = (".jsonl", ".ndjson", ".jl")
@@ -44,7 +44,7 @@ def read_text(text: TextIO, ending: str, reading: Reading) -> Iterator[Link]:
         return read_table(_separated_rows(lines_of(text, source), separator, source), reading.only_sheet(), reading)
     if is_named_table or any(is_link_heading(line, named) for line in _above_first_link(sample)):
         return read_table(_single_cells(lines_of(text, source)), reading.only_sheet(), reading)
-    if not base and not any(is_meant_as_link(links_in(line, among_words=True)[0]) for line in lines_of(text, source)):
+    if not base and not any(map(mentions_link, lines_of(text, source))):
         has_paths = any(map(is_path, lines_of(text, source)))
         raise NoLinks(f"there are no links in {source}" + "; complete its bare paths with --base-url" * has_paths)
     links = _plain_list(lines_of(text, source), source, Ad(on_phone=reading.options.mobile))
@@ -168,7 +168,7 @@ def _fit(sample: list[str], separator: str, is_named_table: bool, columns: list[
     above = rows[: has_link.index(True)] if any(has_link) else rows
     if any(len(row) > 1 and any(is_link_heading(cell, columns) for cell in row) for row in above):
         return 2, len(split), alike
-    whole = sum(map(holds_link, sample))
+    whole = sum(map(holds_link if is_named_table else mentions_link, sample))
     # No link holds a tab, but one may be indented by it.
     is_tabbed = separator == "\t" and 2 * sum("\t" in line.strip() for line in sample) >= sum(has_link)
     if separator == "\t" and not is_tabbed and not is_named_table:

@@ -10,7 +10,7 @@ from linkcheck.urls import address_of_identifier
 
 MAX_TYPED = 10_000  # Characters. A longer text is taken as it stands.
 
-_MAY_BE_TYPED = re.compile(r"\s|\]\(|[,;|]https?://", re.IGNORECASE)
+_MAY_BE_TYPED = re.compile(r"[\s•·▪◦‣]|\]\(|[,;|]https?://", re.IGNORECASE)
 _BULLET = re.compile(r"(?:(?:[-*+>–—]|\(?\d{1,5}[.):]|[a-z][.)]|\[[ xX\d]{1,4}\])\s+|[•·▪◦‣]\s*)+")
 _MARKDOWN = re.compile(r"""(?:\[[^\[\]]*+)?\]\(\s*+<?((?:[^\s()<>]|\([^\s()]*+\))++)>?(?:\s+["'][^"']*+["'])?\s*+\)""")
 _JOINT = re.compile(r"[,;|](?=https?://)", re.IGNORECASE)
@@ -42,6 +42,10 @@ def links_in(cell: Any, *, among_words: bool = False) -> list[str]:
 
 def holds_link(cell: Any) -> bool:
     return is_link(links_in(cell)[0])
+
+
+def mentions_link(text: str) -> bool:
+    return is_meant_as_link(links_in(text, among_words=True)[0])
 
 
 def may_hold_remark(link: str) -> bool:

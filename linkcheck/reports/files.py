@@ -1,16 +1,19 @@
 """Writing a stored run to files, in input order."""
 
+import codecs
 import os
 import re
 import secrets
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from linkcheck.errors import OptionError, OutputError
 from linkcheck.items import Result
@@ -19,8 +22,9 @@ from linkcheck.reasons import Verdict
 from linkcheck.reports import EXPORTERS, MEDIA_TYPES, REPORT_FORMATS
 from linkcheck.reports.view import View
 from linkcheck.store.database import Store
+from linkcheck.store.lists import lists_of
 from linkcheck.store.notes import notes_of
-from linkcheck.store.results import read_results
+from linkcheck.store.results import read_results, read_rows
 from linkcheck.store.runs import Run
 from linkcheck.urls import local_path
 
@@ -109,7 +113,7 @@ def export_run(
     keep: Callable[[Result], bool] | None = None,
 ) -> None:
     """Write what the run has so far. `keep` chooses rows; the other keywords are the options of those names."""
-    _export(store, replace(View.of(run, only, group_by, history), keep=keep), format_, file)
+    _export_for_people(store, replace(View.of(run, only, group_by, history), keep=keep), format_, file)
 
 
 def write_outputs(store: Store, view: View, outputs: Iterable[Output]) -> list[OutputError]:
@@ -118,7 +122,7 @@ def write_outputs(store: Store, view: View, outputs: Iterable[Output]) -> list[O
     for path, format_ in outputs:
         try:
             with open(sys.stdout.fileno(), "wb", closefd=False) if path == STDOUT else replacing(path) as file:
-                _export(store, view, format_, file)
+                (_export if path == STDOUT or _is_stream(path) else _export_for_people)(store, view, format_, file)
         except OSError as error:
             problems.append(OutputError(f"cannot write to standard output: {error.strerror}"))
         except OutputError as problem:
@@ -132,14 +136,41 @@ def _export(store: Store, view: View, format_: str, file: IO[bytes]) -> None:
         exporter = make(file, view=view, run_notes=partial(notes_of, store, view.run.id))
         results = read_results(store, view.run.id)
     else:
-        exporter = make(file, fields_to_export=view.columns, indent=0)
-        by_verdict = view.only and view.only <= set(Verdict)  # Then the store can pass over the other rows.
-        stored = read_results(store, view.run.id, verdicts=[*map(Verdict, view.only if by_verdict else Verdict)])
-        results = (row for result in stored for row in view.rows(result))
+        view, keywords = exporter_keywords(store, view, format_)
+        exporter = make(file, fields_to_export=view.columns, indent=0, **keywords)
+        results = (row for result in _stored(store, view) for row in view.rows(result))
     exporter.start_exporting()
     for result in results:
         exporter.export_item(result)
     exporter.finish_exporting()
+
+
+def exporter_keywords(store: Store, view: View, format_: str) -> tuple[View, dict[str, Any]]:
+    """What a table's exporter needs to know of the run, and the view to give it rows from."""
+    if format_ == "junit":
+        return view, {"fail_on": view.fail_on}
+    if format_ == "xlsx" and not view.only and not view.keep and (lists := lists_of(store, view.run.id)):
+        return replace(view, history=True), {"lists": lists}
+    return view, {}
+
+
+def _stored(store: Store, view: View) -> Iterator[Result]:
+    if view.only and view.only <= set(Verdict) - {Verdict.UNSURE}:  # Then the store can pass over the other rows.
+        return read_results(store, view.run.id, verdicts=[*map(Verdict, view.only)])
+    return read_rows(store, view.run.id)
+
+
+def _export_for_people(store: Store, view: View, format_: str, file: IO[bytes]) -> None:
+    """Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark, which plain ASCII does not need."""
+    if format_ != "csv":
+        return _export(store, view, format_, file)
+    with tempfile.TemporaryFile() as draft:
+        _export(store, view, format_, draft)
+        draft.seek(0)
+        if not all(block.isascii() for block in iter(partial(draft.read, 1 << 20), b"")):
+            file.write(codecs.BOM_UTF8)
+        draft.seek(0)
+        return shutil.copyfileobj(draft, file)
 
 
 @contextmanager

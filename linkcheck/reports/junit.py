@@ -1,21 +1,28 @@
-"""JUnit XML, which CI systems show as a list of tests: one test case for each row."""
+"""JUnit XML, which CI systems show as a list of tests: one test case for each row.
+
+It keeps to Jenkins' junit-10.xsd, which allows a case no properties, file or line.
+"""
 
 import shutil
 import tempfile
+from collections import Counter
 from typing import IO, Any
 
 from linkcheck.items import Result
 from linkcheck.reasons import Verdict
 from linkcheck.reports.exporters import RowExporter, cell_text, xml_escaped
+from linkcheck.reports.view import FAIL_ON, is_of_kind
 
 
 class JunitExporter(RowExporter):
-    """What `linkcheck check` exits with 1 for is a failure. An unsure link is skipped, so that it fails no build."""
+    """What `linkcheck check` exits with 1 for is a failure. Any other link that is not ok is skipped."""
 
-    def __init__(self, file: IO[bytes], **kwargs: Any) -> None:
+    def __init__(self, file: IO[bytes], *, fail_on: frozenset[str] = FAIL_ON, **kwargs: Any) -> None:
         super().__init__(dont_fail=True, **kwargs)
         self.file = file
+        self._fail_on = fail_on
         self._tests = self._failures = self._skipped = self._ms = 0
+        self._names: Counter[int] = Counter()  # By hash, to keep a long run small.
 
     def start_exporting(self) -> None:
         self._cases = tempfile.TemporaryFile()  # noqa: SIM115  # They wait here, since their totals come first.
@@ -23,30 +30,40 @@ class JunitExporter(RowExporter):
     def export_item(self, item: Result) -> None:
         self._tests += 1
         self._ms += item.response_ms or 0
-        source, body = xml_escaped(item.source), ""
-        if item.extra:
-            cells = (
-                f'<property name="{xml_escaped(name)}" value="{xml_escaped(cell_text(value))}"/>'
-                for name, value in item.extra.items()
-            )
-            body = f"<properties>{''.join(cells)}</properties>"
-        if item.verdict in (Verdict.BROKEN, Verdict.INVALID):
+        body = ""
+        if is_of_kind(item, self._fail_on):
             self._failures += 1
-            body += f'<failure type="{item.reason}" message="{xml_escaped(item.message)}">{_details(item)}</failure>'
+            warned = [warning for warning in item.warnings if warning in self._fail_on]
+            kind, message = (
+                (warned[0], f"Warning: {', '.join(warned)}")
+                if warned and item.verdict is Verdict.OK
+                else (item.reason, item.message)
+            )
+            body = f'<failure type="{xml_escaped(kind)}" message="{xml_escaped(message)}">{_details(item)}</failure>'
         elif item.verdict is not Verdict.OK:
             self._skipped += 1
-            body += f'<skipped message="{item.verdict}: {xml_escaped(item.message)}"/>'
+            body = f'<skipped message="{item.verdict}: {xml_escaped(item.message)}"/>'
+        if item.extra:
+            cells = "\n".join(f"{name}: {cell_text(value)}" for name, value in item.extra.items())
+            body += f"<system-out>{xml_escaped(cells)}</system-out>"
         self._cases.write(
-            f'<testcase classname="{source}" name="{xml_escaped(item.input) or "(no link)"}" file="{source}"'
-            f' line="{item.line}" time="{(item.response_ms or 0) / 1000:.3f}">{body}</testcase>\n'.encode()
+            f'<testcase classname="{xml_escaped(item.source)}" name="{xml_escaped(self._name(item))}"'
+            f' time="{(item.response_ms or 0) / 1000:.3f}">{body}</testcase>\n'.encode()
         )
+
+    def _name(self, item: Result) -> str:
+        """GitLab keeps only the first case of a name. A line number would make a moved link another test."""
+        name = item.input or "(no link)"
+        self._names[key := hash((item.source, name))] += 1
+        return name if self._names[key] == 1 else f"{name} (#{self._names[key]})"
 
     def finish_exporting(self) -> None:
         totals = (
             f'name="linkcheck" tests="{self._tests}" failures="{self._failures}" errors="0"'
-            f' skipped="{self._skipped}" time="{self._ms / 1000:.3f}"'
+            f' time="{self._ms / 1000:.3f}"'
         )
-        head = f'<?xml version="1.0" encoding="utf-8"?>\n<testsuites {totals}>\n<testsuite {totals}>\n'
+        self.file.write(b'<?xml version="1.0" encoding="utf-8"?>\n')
+        head = f'<testsuites {totals}>\n<testsuite {totals} skipped="{self._skipped}">\n'
         self.file.write(head.encode())
         with self._cases:
             self._cases.seek(0)

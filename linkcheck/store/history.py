@@ -1,8 +1,9 @@
 """Each link's history: when it last worked, since when it is broken, and how many checks in a row failed."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 import orjson
 
@@ -10,6 +11,7 @@ from linkcheck.items import History, Result, Trend
 from linkcheck.options import Options
 from linkcheck.reasons import Verdict
 from linkcheck.store.database import Store
+from linkcheck.verdicts.page import fold
 
 # CKAN's Dead or Alive extension draws the line at the same place.
 LONG_BROKEN_CHECKS = 3
@@ -18,6 +20,9 @@ FORGOTTEN_PER_STATEMENT = 5000
 
 # Under these a link is asked another question. A longer time-out or another user agent carries its history on.
 _RULES = ("failure_text", "failure_regex", "failure_markup", "require_text", "resolve")
+_SWITCHES = ("text_selector", "require_in_stock", "expect_column", "mobile")
+_IN_ANY_CASE = ("failure_text", "require_text", "expect_column")
+_FAILING = (Verdict.BROKEN, Verdict.INVALID)
 _NO_HISTORY = History()
 _UNKNOWN = History(failed_checks=0)
 
@@ -38,7 +43,7 @@ REPLACE INTO latest
 SELECT runs.scope, written, iif(instr(written, '@'), input, NULL), last_ok, broken_since, failed_checks, checked_at,
     run, links.id
 FROM json_each(?) AS asked
-CROSS JOIN links ON links.id = asked.value AND failed_checks IS NOT NULL
+CROSS JOIN links ON links.id = asked.value AND failed_checks IS NOT NULL AND written != ''
 CROSS JOIN runs ON runs.id = links.run
 WHERE NOT EXISTS (
     SELECT 1 FROM links AS copy INDEXED BY pending_links
@@ -51,9 +56,23 @@ WHERE NOT EXISTS (
 def scope_of(store: Store, options: Options, *, trusted: bool, app: str | None) -> int:
     """Which history a new run belongs to. Call it in a transaction."""
     rules = {name: sorted(values) for name in _RULES if (values := getattr(options, name))}
-    key = (app, trusted, json.dumps(rules))
-    known = store.execute("SELECT id FROM scopes WHERE app IS ? AND trusted = ? AND rules = ?", key)
-    return int((known or store.execute("INSERT INTO scopes VALUES (NULL, ?, ?, ?) RETURNING id", key))[0][0])
+    rules |= {name: [str(value)] for name in _SWITCHES if (value := getattr(options, name))}
+    known = store.execute(
+        "SELECT id, rules FROM scopes WHERE app IS ? AND trusted = ? ORDER BY id DESC", (app, trusted)
+    )
+    meaning = _meaning(rules)
+    for scope, stored in known:
+        if _meaning(orjson.loads(stored)) == meaning:
+            return int(scope)
+    [(scope,)] = store.execute(
+        "INSERT INTO scopes VALUES (NULL, ?, ?, ?) RETURNING id", (app, trusted, json.dumps(rules))
+    )
+    return int(scope)
+
+
+def _meaning(rules: Mapping[str, Any]) -> dict[str, set[str]]:
+    """Without what makes no difference to a verdict: the texts' order, case and spacing."""
+    return {name: set(map(fold, values) if name in _IN_ANY_CASE else values) for name, values in rules.items()}
 
 
 def histories_with(store: Store, results: Sequence[Result]) -> list[History]:
@@ -106,11 +125,11 @@ def _advance(before: History | None, result: Result) -> History:
     now = result.checked_at
     if result.verdict is Verdict.OK:
         return History(now, None, 0, Trend.RECOVERED if before and before.failed_checks else None)
-    if result.verdict is not Verdict.BROKEN:
+    if result.verdict not in _FAILING:
         return before or (_UNKNOWN if result.verdict is Verdict.UNSURE else _NO_HISTORY)
     last_ok, since, failed, _ = before or _UNKNOWN
     if not since or not failed:
-        return History(last_ok, now, 1, Trend.NEWLY_BROKEN if last_ok else None)
+        return History(last_ok, now, 1, Trend.NEWLY_BROKEN)
     long = (
         failed + 1 >= LONG_BROKEN_CHECKS
         and datetime.fromisoformat(now) - datetime.fromisoformat(since) >= LONG_BROKEN_TIME

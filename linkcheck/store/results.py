@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from linkcheck.items import History, Result, timestamp
-from linkcheck.reasons import Reason, Verdict
+from linkcheck.reasons import Finding, Reason, Verdict
 from linkcheck.store.database import Store
 from linkcheck.store.frontier import delete_frontier
 from linkcheck.store.history import histories_with, remember
@@ -24,6 +24,7 @@ _UPDATE = (
     " FROM (VALUES {values}) AS answer WHERE links.id = answer.column1 AND links.run = %d AND links.verdict IS NULL"
 )
 _SELECT = f"SELECT id, run, source, line, input, {', '.join(_STORED)} FROM links"
+_NOT_CHECKED = Finding(Reason.NOT_CHECKED, "Not checked: the run has not reached this row.")
 _VERDICTS = {verdict.value: verdict for verdict in Verdict}
 _REASONS = {reason.value: reason for reason in Reason}
 
@@ -62,6 +63,16 @@ def read_results(
     ):
         yield from page
         after = page[-1].id
+
+
+def read_rows(store: Store, run_id: int) -> Iterator[Result]:
+    """A row for each of a run's inputs, in their order. One that has no result yet says so."""
+    after = 0
+    while page := store.execute(
+        f"{_SELECT} WHERE run = ? AND id > ? ORDER BY id LIMIT ?", (run_id, after, RESULTS_PER_PAGE)
+    ):
+        yield from (_result(row) if row[7] else _unchecked(row) for row in page)
+        after = page[-1][0]
 
 
 def results_by_id(store: Store, ids: Sequence[int]) -> list[Result]:
@@ -121,6 +132,12 @@ def _answer(r: Result, history: History) -> tuple[Any, ...]:
 
 def _json(value: Any) -> str | None:
     return orjson.dumps(value, default=str).decode() if value else None
+
+
+def _unchecked(row: Sequence[Any]) -> Result:
+    id_, run, source, line, given, extra = row[:6]
+    facts = {"source": source, "line": line, "input": given, "extra": orjson.loads(extra) if extra else {}}
+    return Result.of(_NOT_CHECKED, id=id_, run=run, checked_at="", history=History(), replayed=True, **facts)
 
 
 def _result(row: Sequence[Any]) -> Result:

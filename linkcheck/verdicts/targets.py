@@ -12,6 +12,7 @@ from linkcheck.verdicts.paths import is_home
 _TRACKING = re.compile(
     r"(?:utm|mtm|pk)_\w+|(?:g|d|fb|ms|tt|tw|y)cl(?:k?id)|[gw]braid|mc_[ce]id|li_fat_id", re.IGNORECASE
 )
+_BY_WHERE_IT_LEADS = (Reason.SOFT_404, Reason.CATCH_ALL, Reason.TAKEN_OVER)
 _OF_ANY_MOVE = (Caveat.PERMANENT_REDIRECT, Caveat.LEAVES_SITE)
 
 
@@ -25,10 +26,10 @@ def drops_parameters(result: Result, also: Collection[str] = ()) -> bool:
 
 def judge_target(row: Result, expected: str) -> None:
     """`expected` is a full link, or one that starts with // if either scheme will do."""
-    if not row.url or row.verdict not in (Verdict.OK, Verdict.BROKEN):
+    is_page = row.verdict is Verdict.OK or row.reason in _BY_WHERE_IT_LEADS
+    if not row.url or not (is_page or row.verdict is Verdict.BROKEN):
         return  # A wall or a login page hides where the link would have ended.
     ended = row.final_url or row.url
-    is_page = row.verdict is Verdict.OK or row.reason is Reason.SOFT_404
     try:
         asked, landed = parse_url(row.url), parse_url(ended)
         arrived = _is_at(landed, parse_url(expected, landed.origin), asked, redirected=bool(row.redirects))
@@ -52,7 +53,7 @@ def _accept(row: Result) -> None:
     if not row.redirects:
         return
     # Only a soft 404 that the page itself announces has a detail. A move to a home page is right if the row says so.
-    if row.reason is Reason.SOFT_404 and row.detail is None:
+    if row.reason in _BY_WHERE_IT_LEADS and not (row.reason is Reason.SOFT_404 and row.detail):
         row.overrule(Finding(Reason.OK, ""))
     if row.verdict is not Verdict.OK:
         row.message += f" That is at its expected target, {row.final_url}."

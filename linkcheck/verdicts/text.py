@@ -1,26 +1,35 @@
 """The user's rules about what a page says."""
 
 import re
+from dataclasses import replace
 
 from linkcheck.options.text_rules import TextRules
 from linkcheck.reasons import Finding, Reason
 from linkcheck.verdicts.page import MAX_TEXT_BYTES, Page, TooComplex, fold
+from linkcheck.verdicts.stock import sold_out
 
 
 def judge_text(page: Page, rules: TextRules) -> Finding | None:
     """None if the page passes every rule, or is not text."""
     if not page.is_text:
         return None
-    if (found := _failure(page, rules)) is not None:
+    if rules.require_in_stock and (word := sold_out(page)):
+        return Finding(Reason.OUT_OF_STOCK, f"The page's product data says {word[:40]}.", word[:40])
+    part = _part_of(page, rules.text_selector) if rules.text_selector else page
+    if part and (found := _failure(part, rules)) is not None:
         return Finding(Reason.FAILURE_TEXT, f'The page contains "{" ".join(found.split())[:200]}".', found)
-    missing = next((text for text in rules.require_text if fold(text) not in page.visible_text), None)
+    missing = next((text for text in rules.require_text if not part or fold(text) not in part.visible_text), None)
     has_failure_rules = rules.failure_text or rules.failure_regex or rules.failure_markup
-    if not page.reply.complete and (missing or has_failure_rules):
+    if not page.reply.complete and (missing or has_failure_rules or rules.require_in_stock):
         too_long = len(page.reply.body) >= MAX_TEXT_BYTES
         why = f"is longer than {MAX_TEXT_BYTES // 1_000_000} MB" if too_long else "could not be read to its end"
         return Finding(Reason.TEXT_UNCHECKED, f"The page {why}, so the text rules could not be applied to all of it.")
     if missing:
-        return Finding(Reason.REQUIRED_TEXT_MISSING, f'The page does not show "{missing[:200]}".', missing)
+        where = f" under {rules.text_selector}" if rules.text_selector else ""
+        return Finding(Reason.REQUIRED_TEXT_MISSING, f'The page does not show "{missing[:200]}"{where}.', missing)
+    if not part:
+        message = f"Nothing on the page matches {rules.text_selector}, so the text rules could not be applied."
+        return Finding(Reason.TEXT_UNCHECKED, message)
     return None
 
 
@@ -30,7 +39,18 @@ def with_text_rules(found: Finding, ruled: Finding | None, status: int) -> Findi
         return found
     if not 200 <= status < 300 or found.reason is Reason.BOT_CHALLENGE or ruled.reason is Reason.TEXT_UNCHECKED:
         return found
-    return ruled if ruled.reason is Reason.FAILURE_TEXT or found.reason is Reason.SAYS_NOT_FOUND else found
+    return ruled if ruled.reason is not Reason.REQUIRED_TEXT_MISSING or found.reason.is_hint else found
+
+
+def _part_of(page: Page, selector: str) -> Page | None:
+    """What the selector matches, as a page of its own."""
+    if page.quick:
+        raise TooComplex  # A selector can take any time.
+    matches = page.new_tree().select(selector) if page.is_html else []
+    if not matches:
+        return None
+    markup = " ".join(node.html for node in matches if not node.closest("[hidden]"))
+    return Page(replace(page.reply, headers={"content-type": "text/html; charset=utf-8"}, body=markup.encode()))
 
 
 def _failure(page: Page, rules: TextRules) -> str | None:

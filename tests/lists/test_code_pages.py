@@ -1,18 +1,22 @@
+from urllib.parse import quote
+
 import pytest
 
-from linkcheck import LinkcheckError
+from tests.support.web import page
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("Αθηνα", "cp1253"), ("ירושלים", "cp1255")])
-def test_another_scripts_code_page_is_refused_until_it_is_named(check, tmp_path, word, encoding):
-    (path := tmp_path / "list.csv").write_bytes(f"city,url\n{word},https://a.invalid/{word}\n".encode(encoding))
-    with pytest.raises(LinkcheckError, match="--encoding"):
-        check(file=path)
-    [result] = check(file=path, encoding=encoding)
-    assert (result.input, result.extra["city"]) == (f"https://a.invalid/{word}", word)
+@pytest.mark.parametrize(("word", "encoding"), [("Łódź", "cp1250"), ("šťáva", "cp1250"), ("Москва", "cp1251")])
+def test_a_link_that_may_be_misread_is_never_broken(web, check, tmp_path, word, encoding):
+    site = web.site({f"/{quote(word)}": page()})
+    text = f"city,url\n{word},{site.url('/' + word)}\n{word},{site.url('/gone')}\n"
+    (path := tmp_path / "list.csv").write_bytes(text.encode(encoding))
+    misread, plain = check(file=path)
+    assert (misread.reason, "--encoding" in misread.message, plain.reason) == ("uncertain_link", True, "not_found")
+    named = check(file=path, encoding=encoding)[0]
+    assert (named.reason, named.extra["city"]) == ("ok", word)
 
 
-def test_western_words_with_many_accents_need_no_name(check, tmp_path):
-    words = "Jääkiekko þæði créée ÷÷÷÷÷ Größe"
-    (path := tmp_path / "list.csv").write_bytes(f"note,url\n{words},https://a.invalid/\n".encode("cp1252"))
-    assert check(file=path)[0].extra["note"] == words
+def test_western_words_need_no_name_and_the_summary_tells_of_the_guess(read):
+    words = "Jääkiekko þæði créée ÷÷÷÷÷ Größe “5 €”"
+    [link] = read(f"note,url\n{words},https://a.invalid/\n".encode("cp1252"))
+    assert (link.extra["note"], link.terms, "--encoding" in link.ends.note) == (words, None, True)

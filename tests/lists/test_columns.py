@@ -1,11 +1,14 @@
 """Which column is checked, what travels with it, and what ad macros become."""
 
 import datetime
+import io
 import json
 
 import pytest
 
 from linkcheck.errors import InputError
+from linkcheck.lists import survey_list
+from linkcheck.options import Options
 from tests.support.lists import table, workbook
 
 A, B = "https://example.com/a", "https://example.com/b"
@@ -14,7 +17,14 @@ A, B = "https://example.com/a", "https://example.com/b"
 @pytest.mark.parametrize(
     ("header", "row"),
     [
-        (["image_url", "url"], [B, A]),
+        (["Unsubscribe link", "url"], [B, A]),
+        (["Footer", "url"], [f"{B}/unsubscribe?u=1", A]),
+        (
+            ["url", "Domain", "IP address", "Link text", "Notes"],
+            [A, "example.com", "192.0.2.1", "example.com", f"see {B}"],
+        ),
+        (["source", "line", "input", "url", "verdict", "reason", "final_url"], [B, 1, A, B, "ok", "ok", B]),
+        (["Page", "Page verdict", "Page message", "Page suggestion"], [A, "ok", "Fine.", B]),
         (["Display URL", "Final URL", "Mobile final URL"], ["example.com", A, "--"]),
         (["File", "Owner", "Where"], ["report.pdf", "ann@example.com", A]),
         (["Tracking template", "Final URL"], [B, A]),
@@ -26,10 +36,74 @@ def test_the_link_column_is_found(read, header, row):
     assert [link.input for link in read(table([header, row]))] == [A]
 
 
-def test_several_candidates_are_listed_and_can_be_chosen(read):
+def test_every_column_of_links_is_read_and_an_empty_second_cell_is_no_row(read):
+    rows = [["Name", "Logo URL", "Website", "DOI"], ["a", B, A, ""], ["b", "n/a", "example.org", "10.1000/182"], ["c"]]
+    links = read(table(rows))
+    assert [(link.line, link.input, link.extra["link_column"]) for link in links] == [
+        *[(2, B, "Logo URL"), (2, A, "Website"), (3, "example.org", "Website"), (3, "10.1000/182", "DOI")],
+        (4, "", "Logo URL"),
+    ]
+    assert links[-1].ends.note == "list.csv: checked 'Logo URL', 'Website', 'DOI'; not 'Name'."
+
+
+def test_a_column_that_is_first_filled_late_is_read(read):
+    links = read(table([["URL", "Mobile URL", "Note"], *[[A, "", ""]] * 1500, [A, B, "hello"]]))
+    assert (len(links), links[-1].input, links[-1].terms.first_on_phone) == (1502, B, 0)
+
+
+def test_the_account_names_what_was_not_read(read):
+    sheets = [["URL", "Tracking template"], [A, B]], [["Homepage"], [B]], [["Notes"]], [["URL"], [B]]
+    book = workbook(*sheets, finish=lambda sheet: sheet.hide())
+    assert read(book, "a.xlsx", column="url")[-1].ends.note.split("\n") == [
+        "a.xlsx#Sheet1: checked 'URL'; not 'Tracking template', since --column does not name it.",
+        "a.xlsx#Sheet2: not read, since it has no column 'url'.",
+        "a.xlsx#Sheet3: not read, since it has no column 'url'.",
+        "a.xlsx#Sheet4: not read, since it is hidden; name it with --sheet.",
+    ]
+    assert [link.input for link in read(book, "a.xlsx", column=["url", "homepage"])] == [A, B]
+    with pytest.raises(InputError, match="no column 'Hompage'"):
+        read(book, "a.xlsx", column=["url", "Hompage"])
+    survey = survey_list(io.BytesIO(book), "a.xlsx", Options(), trusted=False)
+    assert (survey.links, [(sheet.name, sheet.checked, sheet.others) for sheet in survey.sheets[:2]]) == (
+        2,
+        [("Sheet1", ["URL"], ["Tracking template"]), ("Sheet2", ["Homepage"], [])],
+    )
+
+
+def test_where_chooses_rows_and_a_typo_in_it_is_refused(read):
+    text = table([["Status", "Land", "url"], ["Enabled", "DE", A], ["Paused", "DE", A], [" enabled", "FR", A]])
+
+    def lines(*where):
+        return [link.line for link in read(text, where=where)]
+
+    assert lines("status=ENABLED") == lines("Status!=Paused") == [2, 4]
+    assert (lines("Status=Enabled", "Land=DE"), lines("Land=DE", "Land=FR")) == ([2], [2, 3, 4])
+    with pytest.raises(InputError, match=r"no row of list\.csv has Status=Enbled"):
+        lines("Status=Enbled")
+    with pytest.raises(InputError, match="no column 'State'; its columns are 'url', 'Status', 'Land'"):
+        lines("State=Enabled")
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("Old,New\n/a,/b\nb.html,/b\n", "map.csv"), ("From;To\n/a;/b\nb.html;/b\n", "map"), ("/a,/b\nb.html,/b", "m.csv")],
+)
+def test_a_base_completes_bare_paths(read, text, name):
+    links = read(text, name, base_url="https://example.com", expect_column=2)
+    assert [(link.input, link.targets, link.terms.expected) for link in links] == [
+        ("/a", (A,), B),
+        ("b.html", (f"{B}.html",), B),
+    ]
+
+
+@pytest.mark.parametrize("text", [f"Old,New\n/a,{B}\n", "/a\n/b\n", "URL\n/a\n"])
+def test_bare_paths_with_no_base_name_the_option(read, text):
+    with pytest.raises(InputError, match="--base-url"):
+        read(text, "list", **{"expect_column": "New"} if "New" in text else {})
+
+
+def test_columns_can_be_chosen(read):
     text = table([["Name", "Homepage", "Docs"], ["x", A, B]])
-    with pytest.raises(InputError, match="several columns: 'Homepage', 'Docs'; choose with --column"):
-        read(text)
     assert [link[2:4] for link in read(text, column="docs")] == [(B, {"Name": "x", "Homepage": A})]
     assert [link[1:4] for link in read(text, column=["2", "Docs"])] == [
         (2, A, {"link_column": "Homepage", "Name": "x"}),
@@ -125,3 +199,21 @@ def test_every_sheet_with_links_is_read(read):
 def test_macros_are_resolved_and_the_row_keeps_the_original(read, template, final, targets):
     [link] = read(table([["Final URL", "Tracking template"], [final, template]]), column="Tracking template")
     assert (link.input, link.targets) == (template, targets)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        "{_slug}=red-shoes {_Src}=a b",
+        "{_slug}=red-shoes ; {_src}=a b",
+        "{_slug}=red-shoes; {_src}=a b;",
+        "_slug=red-shoes;_src=a b",
+        '[{"key": "slug", "value": "red-shoes"}, {"key": "src", "value": "a b"}]',
+    ],
+)
+def test_custom_parameters_and_the_suffix_come_from_the_row(read, parameters):
+    header = ["Final URL", "Image URL", "Tracking template", "Custom parameters", "Final URL suffix"]
+    text = table([header, [A + "/{_slug}?x=1#top", B, "{lpurl}", parameters, "src={_src}&k={keyword}"]])
+    clicked = (f"{A}/red-shoes?x=1&src=a b&k=#top",)
+    assert [link.targets for link in read(text)] == [clicked, None]
+    assert [link.targets for link in read(text, column="Tracking template")] == [clicked]

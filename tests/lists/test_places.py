@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import os
 import re
 import shlex
@@ -37,6 +38,19 @@ def test_an_index_is_followed_once_however_often_it_is_read(web):
     expected = [(site.url("/a.xml.gz"), A), (site.url("/b.txt"), B), (site.url("/start"), site.url("/gone.xml"))]
     assert [(link.source, link.input) for link in links] == [(link.source, link.input) for link in links] == expected
     assert len(site.targets) == len(set(site.targets)) == 6
+
+
+def test_feeds_in_an_index_are_read_and_its_host_keeps_its_allowance(web):
+    rss = f"<rss><channel><link>{B}/home</link><item><title>T</title><link>{A}</link></item></channel></rss>"
+    links = f'<link rel="edit" href="{A}/edit"/><link href="{B}"/>'
+    atom = f'<?xml version="1.0"?><feed xmlns="http://www.w3.org/2005/Atom"><entry>{links}</entry></feed>'
+    site = web.site({"/rss": reply(200, rss), "/moved": redirect("/atom"), "/atom": reply(200, atom)})
+    site.routes["/"] = reply(200, index(site.url("/rss"), site.url("/moved")))
+    for options, delay in (({}, 0.05), ({"host_delay": 0.15}, 0.15)):
+        site.requests.clear()
+        assert [link.input for link in lists(site.url(), **options)] == [A, B]
+        gaps = [later.at - earlier.at for earlier, later in itertools.pairwise(site.requests)]
+        assert len(gaps) == 3 and min(gaps) >= delay
 
 
 def test_indexes_without_end_are_refused(web):
@@ -127,4 +141,4 @@ def test_the_samples_in_the_docs_can_be_read(monkeypatch):
         words = shlex.split(command)
         columns = [words[at + 1] for at, word in enumerate(words) if word == "--column"]
         counts.append(len(list(lists(*(word for word in words if word.startswith("feeds/")), column=columns))))
-    assert counts == [4, 9, 8]
+    assert counts == [4, 9, 6]

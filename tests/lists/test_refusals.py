@@ -92,6 +92,6 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(read):
 
 @pytest.mark.parametrize("text", [f"url,a,b,c\n{A}\n{A}\n", f'[{{"url":"{A}","a":1,"b":2,"c":3}},"{A}","{A}"]'])
 def test_rows_may_leave_out_only_so_many_cells(read, monkeypatch, text):
-    monkeypatch.setattr("linkcheck.lists.tables.MAX_MISSING_CELLS", 5)
+    monkeypatch.setattr("linkcheck.lists.table.MAX_MISSING_CELLS", 5)
     with pytest.raises(InputError, match="leave out more than 5 cells"):
         read(text)

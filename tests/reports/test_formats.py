@@ -11,9 +11,12 @@ from python_calamine import CalamineWorkbook
 from selectolax.lexbor import LexborHTMLParser
 
 from linkcheck.items import COLUMNS
-from linkcheck.reports import html, xlsx
+from linkcheck.options import Options
+from linkcheck.reports import html
 from linkcheck.reports.files import export_run
+from linkcheck.reports.sheets import results
 from linkcheck.store.database import Store
+from linkcheck.store.results import record
 from tests.support.stored import HOSTILE, start_run, stored_run
 
 A = "https://a.invalid/"
@@ -46,7 +49,10 @@ READ_LAST_COLUMN = {
     "jsonl": lambda data: [json.loads(line)["my note"] for line in data.splitlines()],
     "csv": lambda data: [row[-1] for row in csv.reader(io.StringIO(data.decode(), newline=""))][1:],
     "xml": lambda data: [cell.text for cell in ElementTree.fromstring(data).iterfind("item/*[@name='my note']")],
-    "junit": lambda data: [cell.get("value") for cell in ElementTree.fromstring(data).iter("property")],
+    "junit": lambda data: [
+        cell.text.removeprefix("my note: ").partition("\n1 <")[0]
+        for cell in ElementTree.fromstring(data).iter("system-out")
+    ],
     "xlsx": lambda data: [row[-1] for row in sheets(data)["Results"][1:]],
 }
 
@@ -83,7 +89,7 @@ def test_a_workbook_has_filters_colours_and_no_formula(export):
 
 
 def test_what_a_sheet_or_cell_cannot_hold_goes_on_in_another_sheet(export, monkeypatch):
-    monkeypatch.setattr(xlsx, "SHEET_ROWS", 4)
+    monkeypatch.setattr(results, "SHEET_ROWS", 4)
     long = "🙂" * 20_000
     found = sheets(export("xlsx", [(f"{A}{n}", "ok", {"extra": {"note": "" if n else long}}) for n in range(7)]))
     assert [row[1] for name in ("Results", "Results 2", "Results 3") for row in found[name][1:]] == [*range(1, 8)]
@@ -97,6 +103,47 @@ def test_junit_fails_what_the_exit_code_fails(export):
     suite = ElementTree.fromstring(export("junit", [(A + reason, reason) for reason in reasons]))[0]
     assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["5", "2", "2"]
     assert [[part.tag for part in case] for case in suite] == [[], ["failure"], ["failure"], ["skipped"], ["skipped"]]
+
+
+def test_junit_follows_fail_on(export, store):
+    rows = [(A, "ok", {"warnings": ["missing_anchor"]}), (A + "x", "not_found"), (A + "y", "forbidden")]
+    run = stored_run(store, rows, options=Options(fail_on=("missing_anchor,unsure",)))
+    cases = ElementTree.fromstring(export("junit", run))[0]
+    assert [(case[0].tag, case[0].get("type")) for case in cases] == [
+        ("failure", "missing_anchor"),
+        ("skipped", None),
+        ("failure", "forbidden"),
+    ]
+
+
+def test_junit_suits_jenkins_and_gitlab(export):
+    totals = {"name", "tests", "failures", "errors", "time"}
+    allowed = {"testsuites": totals, "testsuite": {*totals, "skipped"}, "testcase": {"name", "classname", "time"}}
+    allowed |= {"failure": {"type", "message"}, "skipped": {"type", "message"}, "system-out": set()}  # By junit-10.xsd.
+    root = ElementTree.fromstring(export("junit", [(A, "ok"), (A, "forbidden"), (A, "not_found"), *HOSTILE_ROWS]))
+    assert all(set(element.attrib) <= allowed[element.tag] for element in root.iter())
+    assert len({(case.get("classname"), case.get("name")) for case in root[0]}) == len(root[0]) == 3 + len(HOSTILE)
+
+
+def test_a_csv_with_accents_is_marked_as_utf_8_for_excel(export):
+    assert export("csv", [(A, "ok", {"extra": {"note": "Größe"}})]).startswith(b"\xef\xbb\xbfsource,")
+    assert export("csv", [(A, "ok")]).startswith(b"source,")
+
+
+def test_the_export_of_a_stopped_run_has_its_unchecked_rows(export, store):
+    run, results = start_run(store, [(A, "ok"), (A + "b", "ok", {"extra": {"ad": "B"}})])
+    record(store, results[:1])
+    run.release()
+    rows = json.loads(export("json", run))
+    assert [(row["input"], row["reason"], row.get("ad")) for row in rows] == [
+        (A, "ok", None),
+        (A + "b", "not_checked", "B"),
+    ]
+
+
+def test_only_takes_warnings(export):
+    rows = [(A, "ok"), (A + "#x", "ok", {"warnings": ["missing_anchor"]}), (A + "b", "not_found")]
+    assert [row["input"] for row in json.loads(export("json", rows, only=["missing_anchor"]))] == [A + "#x"]
 
 
 def test_markdown_shows_hostile_text_as_text(export):

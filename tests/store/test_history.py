@@ -29,7 +29,7 @@ def standing(store, run):
 
 def test_each_run_keeps_the_history_that_it_saw(store):
     story = [
-        (100, "not_found", (1, None)),
+        (100, "not_found", (1, "newly_broken")),
         (90, "ok", (0, "recovered")),
         (80, "rate_limited", (0, None)),
         (70, "timeout", (1, "newly_broken")),
@@ -45,6 +45,14 @@ def test_each_run_keeps_the_history_that_it_saw(store):
     assert [result.history[2:] for result in results] == [expected for *_, expected in story]
     assert results[7].history[:2] == (results[1].checked_at, results[3].checked_at)
     assert store.execute("SELECT link, last_ok, failed_checks FROM history") == [(A, results[-1].checked_at, 0)]
+
+
+def test_the_case_and_order_of_failure_texts_start_no_new_history(store):
+    for texts in (("Sold out", "gone"), ("GONE", "sold  out")):
+        run = stored_run(
+            store, [(A, "failure_text"), ("htp://typo", "not_a_link")], options=Options(failure_text=texts)
+        )
+    assert standing(store, run) == [(2, "still_broken")] * 2
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -82,7 +90,8 @@ def test_what_runs_share(store, other, shares_history, reused):
     run.release()
     assert run.reused == reused
     broken = stored_run(store, [(A, "not_found")], **other)
-    assert standing(store, broken) == [(1, "newly_broken" if shares_history else None)]
+    [result] = read_results(store, broken.id)
+    assert (result.history.link_trend, bool(result.history.last_ok)) == ("newly_broken", shares_history)
 
 
 def test_only_a_latest_ok_within_the_age_is_reused(store):

@@ -1,0 +1,1 @@
+"""Giving a table back as a workbook, with the answers beside its links."""
