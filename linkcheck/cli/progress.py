@@ -12,11 +12,12 @@ from linkcheck.store.runs import Run
 
 
 def crawl_with_progress(run: Run, spider: str, settings: Mapping[str, Any], *, streaming: bool) -> list[LinkcheckError]:
-    from linkcheck.net.workers import start_early
+    from linkcheck.net.workers import LARGE_RUN, start_early
+    from linkcheck.sites.starts import is_unpaced
 
     options = run.options
     if not (options.set or options.cluster or options.to or options.warc):  # These may leave workers without work.
-        start_early(run.total - run.done)
+        start_early(LARGE_RUN if is_unpaced(options) else run.total - run.done)
     from linkcheck.launch.in_process import crawl
 
     with progress_bar(run, hidden=not sys.stderr.isatty() or (streaming and sys.stdout.isatty())) as advance:

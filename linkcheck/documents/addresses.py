@@ -40,7 +40,8 @@ def run_from(text: str, start: re.Match[str], stops: str = "") -> str:
 
 
 def trimmed(run: str) -> str:
-    """Without the sentence's punctuation. It ends at a bracket that it did not open."""
+    """Without the sentence's punctuation. It ends at a bracket that it did not open, and at a footnote's mark."""
+    run = run.partition("[^")[0]
     depth = dict.fromkeys(_CLOSERS.values(), 0)
     for bracket in re.finditer(r"[][(){}]", run):
         opener = _CLOSERS.get(bracket[0], bracket[0])

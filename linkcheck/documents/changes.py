@@ -40,7 +40,7 @@ class _Commit(Disk):
                 self.blobs[path] = blob
         self.changed: set[str] = set()
         self.old_names: dict[str, str] = {}
-        fields = iter(self._fields("diff", "--no-ext-diff", "--name-status", "-Mz", commit.decode().strip(), "--"))
+        fields = iter(self._fields("diff", "--no-ext-diff", "--name-status", "-M", "-z", commit.decode().strip(), "--"))
         for status in fields:
             self.changed.add(path := joined(repository, next(fields)))
             if status[0] in "RC":

@@ -5,6 +5,8 @@ from bisect import bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate, count
+from operator import add
 from typing import NamedTuple
 
 # A link with its format's escapes undone; the line and column where it starts, from 1; and whether it leads to a page,
@@ -46,8 +48,12 @@ class Lines:
         self._text = text
 
     @cached_property
+    def rows(self) -> list[str]:
+        return self._text.split("\n")
+
+    @cached_property
     def _starts(self) -> list[int]:
-        return [0, *(end.end() for end in re.finditer("\n", self._text))]
+        return list(map(add, accumulate(map(len, self.rows), initial=0), count()))
 
     def place(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self._starts, offset)

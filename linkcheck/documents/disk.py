@@ -8,7 +8,6 @@ from contextlib import suppress
 from enum import Enum
 from urllib.parse import quote
 
-from linkcheck.documents.contents import Unreadable
 from linkcheck.documents.formats import Format
 
 
@@ -75,12 +74,7 @@ class Disk:
         return path in self._named or _among_parents(self.real_path(path), self._real_roots) is not None
 
     def read(self, path: str, format_: Format) -> bytes:
-        try:
-            with open(path, "rb") as file:
-                format_.refuse_size(os.fstat(file.fileno()).st_size)
-                return file.read()
-        except OSError as error:
-            raise Unreadable(f"cannot be read: {error.strerror}") from None
+        return format_.bytes_of(path)
 
     def _list(self, folder: str) -> dict[str, Kind]:
         listing = {}

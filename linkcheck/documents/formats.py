@@ -1,8 +1,9 @@
 """Tells a document's format from its name, and hands it to that format's reader."""
 
 import os
+from functools import cache
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from linkcheck.documents.contents import Contents, Unreadable, text_of
 from linkcheck.documents.limits import MAX_BYTES, MAX_TEXT_BYTES
@@ -16,6 +17,14 @@ class Format(NamedTuple):
     @property
     def has_relative_links(self) -> bool:
         return self in (HTML, XHTML, CSS, MARKDOWN, NOTEBOOK)
+
+    def bytes_of(self, path: str) -> bytes:
+        try:
+            with open(path, "rb") as file:
+                self.refuse_size(os.fstat(file.fileno()).st_size)
+                return file.read()
+        except OSError as error:
+            raise Unreadable(f"cannot be read: {error.strerror}") from None
 
     def refuse_size(self, size: int) -> None:
         if size > self.max_bytes:
@@ -67,7 +76,12 @@ def format_of(path: str, *, in_folder: bool = False) -> Format | None:
 
 def read_as(format_: Format, data: bytes, slugs: str, encoding: str | None) -> Contents:
     """Raises Unreadable."""
-    reader = resolve_name(f"linkcheck.documents.{format_.reader}")
+    reader = _reader(format_.reader)
     given = data if format_.takes_bytes else text_of(data, encoding)
     contents: Contents = reader(given, slugs) if format_ == MARKDOWN else reader(given)
     return contents
+
+
+@cache
+def _reader(name: str) -> Any:
+    return resolve_name(f"linkcheck.documents.{name}")

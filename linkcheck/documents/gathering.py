@@ -5,7 +5,6 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from linkcheck.documents.contents import Address, Contents, Mention, Unreadable
@@ -18,12 +17,17 @@ from linkcheck.documents.web_links import found_link
 from linkcheck.items import FOUND_COLUMN, Link
 from linkcheck.options import Options
 from linkcheck.reasons import Caveat, Finding, Reason
-from linkcheck.store.documents import UNCHECKED
+from linkcheck.store.documents import Place
 from linkcheck.verdicts.inputs import EXCLUDED_BY_PATTERN, read_input
 
 if TYPE_CHECKING:
     from linkcheck.documents.changes import Earlier
 
+# Past this many rows, a further place with the same verdict is copied from the first within the store. That is several
+# times quicker, and puts it at the end.
+ROWS_IN_ORDER = 1000
+
+_MISSING = (Reason.MISSING_FILE, Reason.MISSING_ANCHOR)
 _PLACEHOLDER = re.compile(r"\{[{%]|\$\{|<[%?]|^\{|^https?://[^/]*[{$]|^https?://[^?#]*\{")
 _FOR_A_TEMPLATE = Judged(Finding(Reason.NO_LINK, "Part of it is yet to be filled in, as in a template."))
 _UNDEFINED = Judged(
@@ -31,49 +35,65 @@ _UNDEFINED = Judged(
     warnings=(Caveat.UNDEFINED_REFERENCE,),
 )
 
-Row = tuple[tuple[int, int], Link, Judged | None]  # Its place; and its verdict, unless the crawl must find that.
+Row = tuple[str, Mention | Address, Judged | Address]  # Source and place; then the verdict, or what to fetch.
 
 
 class DocumentLinks:
     """They can be read more than once. `judged` then has the verdicts by their links' `targets`, each in order."""
 
     def __init__(self, documents: Sequence[Document], options: Options) -> None:
-        self.judged: defaultdict[str, deque[Judged]] = defaultdict(deque)
+        self.judged: defaultdict[str, deque[tuple[Judged, list[Place]]]] = defaultdict(deque)
         self._documents, self._options = documents, options
 
     def __iter__(self) -> Iterator[Link]:
         self.judged.clear()
-        for _, link, judged in self._rows():
-            if judged and link.targets:
-                self.judged[link.targets[0]].append(judged)
-            yield link
+        further: dict[tuple[str, Finding], list[Place]] = {}
+        for number, (source, place, outcome) in enumerate(self._rows()):
+            if isinstance(outcome, Address):
+                yield found_link(source, outcome)
+                continue
+            written, line, column = place[:3]
+            finding, url, final_url, suggestion, _, address = outcome
+            if number > ROWS_IN_ORDER and (address, finding) in further and "@" not in f"{written}{url}":
+                further[address, finding].append(
+                    (source, line, column, written, url or 0, final_url or 0, suggestion or 0)
+                )
+            else:
+                self.judged[address].append((outcome, places := []))
+                further[address, finding] = places
+                yield Link(source, line, written, {FOUND_COLUMN: column}, (address,))
 
     def _rows(self) -> Iterator[Row]:
         options, documents = self._options, self._documents
         disk = Disk({each.start.root for each in documents}, (each.path for each in documents if each.start.is_file))
         with ExitStack() as stack:
-            shelf, changes = stack.enter_context(closing(Shelf(disk, options))), None
+            changes = None
             if options.since:
                 from linkcheck.documents.changes import Changes
 
                 changes = stack.enter_context(closing(Changes(options, documents)))
+            unchanged = set(filter(changes.is_unchanged, documents)) if changes else set()
+            wanted = [each for each in documents if self._is_wanted(each, is_unchanged=each in unchanged)]
+            shelf = stack.enter_context(closing(Shelf(disk, options, [(each.path, each.format) for each in wanted])))
             rows = _Rows(LocalJudge(shelf, options, documents), options)
-            for document in documents:
-                is_old = changes and changes.is_unchanged(document)
-                is_all_web = not document.format.has_relative_links and not options.site_url
-                if is_all_web and (is_old or (options.internal and not document.format.takes_bytes)):
-                    continue
+            for document in wanted:
                 try:
                     if not disk.may_open(document.path):
                         yield _about(document, OUTSIDE)
                         continue
                     contents = shelf.contents(document.path, document.format)
                 except Unreadable as why:
-                    if not is_old:
+                    if document not in unchanged:
                         yield _about(document, Finding(Reason.UNREADABLE_DOCUMENT, f"This document {why}."))
                     continue
                 earlier = changes.earlier(document, contents) if changes else None
-                yield from sorted(rows.of(document, contents, earlier), key=itemgetter(0))
+                yield from sorted(rows.of(document, contents, earlier), key=lambda row: row[1][1:3])
+
+    def _is_wanted(self, document: Document, *, is_unchanged: bool) -> bool:
+        """A format with only web links may hold nothing to check. A binary one may still prove damaged."""
+        if document.format.has_relative_links or self._options.site_url:
+            return True
+        return not is_unchanged and (document.format.takes_bytes or not self._options.internal)
 
 
 class _Rows:
@@ -123,49 +143,41 @@ class _Rows:
                 yield from self._on_the_web(document, address, earlier)
         for mention in contents.undefined:
             if not (earlier and mention[0] in earlier.links):
-                yield _judged(document, mention, _UNDEFINED)
+                yield document.source, mention, _UNDEFINED
 
     def _on_disk(
         self, document: Document, place: Mention | Address, link: str, target: Target, earlier: "Earlier | None"
     ) -> Iterator[Row]:
         judged = self._judge.judge(link, target, document)
-        if self._options.excludes(link, judged.url or ""):
+        if self._options.exclude and self._options.excludes(link, judged.url or ""):
             judged = Judged(EXCLUDED_BY_PATTERN, judged.url)
-        elif judged.finding.reason is not Reason.OK and _PLACEHOLDER.search(link):
+        elif judged.finding.reason is not Reason.OK and ("{" in link or "<" in link) and _PLACEHOLDER.search(link):
             judged = _FOR_A_TEMPLATE
         reason = judged.finding.reason
         if earlier and place[0] in earlier.links:
-            if reason not in (Reason.MISSING_FILE, Reason.MISSING_ANCHOR) or not earlier.worked(link):
+            if reason not in _MISSING or not earlier.worked(link):
                 return
         elif reason is Reason.OK:
             if target.has_row:
                 return
             target.has_row = True
         if reason is not Reason.OUTSIDE_ROOT or not self._options.internal:
-            yield _judged(document, place, judged)
+            yield document.source, place, judged
 
     def _on_the_web(self, document: Document, address: Address, earlier: "Earlier | None") -> Iterator[Row]:
         if earlier and address.written in earlier.links:
             return
         if self._options.excludes(address.written, address.url):
-            yield _judged(document, address, Judged(EXCLUDED_BY_PATTERN, address.url))
+            yield document.source, address, Judged(EXCLUDED_BY_PATTERN, address.url)
         elif _PLACEHOLDER.search(address.url):
-            yield _judged(document, address, _FOR_A_TEMPLATE)
+            yield document.source, address, _FOR_A_TEMPLATE
         elif not address.url.startswith(("https://", "http://")) and isinstance(
             why := read_input(address.url), Finding
         ):
-            yield _judged(document, address, Judged(why))
+            yield document.source, address, Judged(why)
         else:
-            yield address[1:3], found_link(document.source, address), None
-
-
-def _judged(document: Document, place: Mention | Address, judged: Judged) -> Row:
-    """Only a file that was looked for has a history, which is kept by its address."""
-    written, line, column = place[:3]
-    was_sought = judged.finding.reason in (Reason.OK, Reason.MISSING_FILE, Reason.MISSING_ANCHOR)
-    address = "".join(judged.url.split()) if judged.url and was_sought else UNCHECKED
-    return (line, column), Link(document.source, line, written, {FOUND_COLUMN: column}, (address,)), judged
+            yield document.source, address, address
 
 
 def _about(document: Document, finding: Finding) -> Row:
-    return _judged(document, (document.source, 1, 1, False), Judged(finding, file_url(document.path)))
+    return document.source, (document.source, 1, 1, False), Judged(finding, file_url(document.path))

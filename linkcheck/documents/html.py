@@ -26,7 +26,7 @@ _IS_PAGE = {
 _NOT_FETCHED = frozenset({"preconnect", "dns-prefetch", "pingback", "webmention", "profile", "edituri"})
 _LOADED = re.compile(r"stylesheet|icon|preload|manifest")
 _PLACEHOLDER = re.compile(r"\{\{|\$\{")
-_SELF_CLOSED = re.compile(rb"<(title|script|style|textarea|iframe)\b[^<>]*/>")
+_SELF_CLOSED = re.compile(rb"<(?:title|script|style|textarea|iframe)\b(?=[^<>]*/>)")
 _INERT = "template:not([shadowrootmode])"
 
 
@@ -48,12 +48,16 @@ def find_in_html(markup: str | bytes, *, in_markdown: bool = False) -> Contents:
 
 
 def find_in_xhtml(markup: bytes) -> Contents:
-    """To an HTML parser, `<title/>` or `<script/>` opens an element that takes the rest of the page as its text."""
-    return find_in_html(_SELF_CLOSED.sub(rb"\g<0></\1>", markup))
+    """To an HTML parser, `<title/>` or `<script/>` opens an element that takes the rest of the page as its text.
+
+    They become `<embed>`, which has a `src` and no content.
+    """
+    return find_in_html(_SELF_CLOSED.sub(lambda tag: b"<embed".ljust(len(tag[0])), markup))
 
 
 def _links(tree: Document, text: str) -> list[Mention]:
-    rows, lines = text.split("\n"), Lines(text)
+    lines = Lines(text)
+    rows = lines.rows
     links: list[Mention] = []
     last_style = None
     for element, attribute, link in tree.links():
@@ -67,10 +71,12 @@ def _links(tree: Document, text: str) -> list[Mention]:
             continue
         line, column = element.position or (1, 0)
         row = rows[line - 1]
-        if row.startswith(' href="', column + 2) and attribute == "href":  # Most are, and need no search.
+        if row.startswith((' href="', " href='"), column + 2) and attribute == "href":  # Most are, and need no search.
             links.append((link, line, column + 10, is_page))
         elif (at := row.find(f' {attribute}="{link}"', column, row.find(">", column) + 1)) >= 0:
             links.append((link, line, at + len(attribute) + 4, is_page))
+        elif (at := _offset(row, column, attribute, link)) > column and row.startswith(link, at):
+            links.append((link, line, at + 1, is_page))
         else:
             links.append((link, *lines.place(_offset(text, lines.offset(line, column + 1), attribute, link)), is_page))
     return links

@@ -6,12 +6,13 @@ import sys
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from linkcheck.documents.contents import Address, Lines, Mention, text_of
 from linkcheck.errors import OptionError
-from linkcheck.options import Options
-from linkcheck.options.declare import regex
+
+if TYPE_CHECKING:  # The child processes that read documents start sooner without it.
+    from linkcheck.options import Options
 
 IGNORE_FILES = (".linkcheckignore", ".lycheeignore")
 IGNORE_WORD = "linkcheck-ignore"
@@ -23,7 +24,7 @@ _ONLY_SPACE = re.compile(r"[\s>{]*")
 _COMMENT_END = re.compile(r"(?:(?!-->|\*/).)*(?:-->|\*/)?\}?\s*")
 
 
-def with_ignore_files(options: Options, folders: Iterable[str] = (".",)) -> Options:
+def with_ignore_files(options: "Options", folders: Iterable[str] = (".",)) -> "Options":
     """The options, with each line of the ignore files in these folders as a further `exclude`."""
     paths = (os.path.normpath(os.path.join(folder, name)) for folder in folders for name in IGNORE_FILES)
     patterns = [pattern for path in paths if os.path.isfile(path) for pattern in _patterns_in(path)]
@@ -39,9 +40,9 @@ def _patterns_in(path: str) -> Iterable[str]:
     for number, line in enumerate(map(str.strip, lines), 1):
         if line and not line.startswith("#"):
             try:
-                yield regex(line)
-            except ValueError as error:
-                raise OptionError(f"{path}, line {number}: {error}") from None
+                yield re.compile(line).pattern
+            except re.error as error:
+                raise OptionError(f"{path}, line {number}: expected a regular expression ({error})") from None
 
 
 def without_ignored(links: list[L], text: str, markup: str | None = None) -> list[L]:

@@ -16,6 +16,7 @@ from linkcheck.documents.targets import Target, Targets, is_markdown
 from linkcheck.documents.walk import Document
 from linkcheck.options import Options
 from linkcheck.reasons import Finding, Reason
+from linkcheck.store.documents import UNCHECKED
 
 FOUND = Finding(Reason.OK, "The file exists.")
 OUTSIDE = Finding(Reason.OUTSIDE_ROOT, "It leads out of the repository or folder, where we open nothing.")
@@ -30,6 +31,7 @@ class Judged(NamedTuple):
     final_url: str | None = None
     suggestion: str | None = None  # As it would be written in the document.
     warnings: Sequence[str] = ()
+    address: str = UNCHECKED  # What its history is kept by: the file, or the anchor that is missing.
 
 
 class LocalJudge:
@@ -37,7 +39,7 @@ class LocalJudge:
         self.shelf, self.targets = shelf, Targets(shelf.disk, options, documents)
         self._documents, self._forgives_case = documents, options.slugs == "github"
         self._lowered: dict[frozenset[str], frozenset[str]] = {}
-        self._mended: dict[Target, str | None] = {}
+        self._faults: dict[tuple[str, Target, str], tuple[Finding, str | None]] = {}
         self._stems: dict[tuple[str, str], frozenset[str]] = {}
 
     def anchors(self, target: Target, document: Document) -> frozenset[str] | None:
@@ -68,14 +70,20 @@ class LocalJudge:
         if target.is_outside:
             return Judged(OUTSIDE, url)
         if not target.file:
-            return Judged(self._missing(target), url, None, self._other_file(link, target, document))
+            key = (before, target, document.path.rpartition("/")[0])
+            if key not in self._faults:
+                self._faults[key] = self._missing(target), self._other_file(before, target, document)
+            finding, other = self._faults[key]
+            return Judged(finding, url, None, other and other + mark + fragment, (), target.url)
         final_url = url if target.file == target.path else file_url(target.file) + mark + fragment
         if self.works(target, fragment, document):
-            return Judged(FOUND, url, final_url)
+            return Judged(FOUND, url, final_url, None, (), target.url)
         name = unquote(fragment.partition(":~:")[0])
         meant = nearest(name, self.anchors(target, document))
         finding = Finding(Reason.MISSING_ANCHOR, f"{_shown(target.file)} has no anchor #{name[:200]}.")
-        return Judged(finding, url, final_url, meant and f"{before}#{_as_link(meant)}")
+        return Judged(
+            finding, url, final_url, meant and f"{before}#{_as_link(meant)}", (), f"{target.url}#{quote(name)}"
+        )
 
     def _missing(self, target: Target) -> Finding:
         if self.shelf.disk.kind(target.path.removesuffix("/")) is Kind.FOLDER:
@@ -84,10 +92,8 @@ class LocalJudge:
 
     def _other_file(self, link: str, target: Target, document: Document) -> str | None:
         """The link with the nearest names that exist, or else to the only document of that name."""
-        path, *rest = re.split("([?#])", link, maxsplit=1)
-        if target not in self._mended:
-            self._mended[target] = self._nearest_path(target.path.removesuffix("/"))
-        if mended := self._mended[target]:
+        path, *rest = link.partition("?")
+        if mended := self._nearest_path(target.path.removesuffix("/")):
             written, meant = path.removesuffix("/").split("/"), mended.split("/")
             for back, name in enumerate(reversed(target.path.removesuffix("/").split("/")), 1):
                 if name != meant[-back]:

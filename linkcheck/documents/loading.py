@@ -12,7 +12,7 @@ from linkcheck.errors import MissingExtra
 from linkcheck.items import Result
 from linkcheck.options import Options
 from linkcheck.store.database import Store
-from linkcheck.store.documents import settle_rows
+from linkcheck.store.documents import Place, settle_rows
 from linkcheck.store.notes import set_note
 from linkcheck.store.runs import Run
 from linkcheck.urls import mask_password
@@ -43,9 +43,9 @@ class Documents:
             note += f'. PDF files need the "pdf" extra, so {self._unread:,} more went unread'
         set_note(store, run.id, "documents", note + ".")
 
-    def _result_for(self, address: str) -> Result | None:
+    def _result_for(self, address: str) -> tuple[Result, list[Place]] | None:
         if not (waiting := self.links.judged.get(address)):
             return None
-        finding, url, final_url, suggestion, warnings = waiting.popleft()
+        (finding, url, final_url, suggestion, warnings, _), further = waiting.popleft()
         url, suggestion = url and mask_password(url), suggestion and mask_password(suggestion)
-        return Result.of(finding, url=url, final_url=final_url, suggestion=suggestion, warnings=list(warnings))
+        return Result.of(finding, url=url, final_url=final_url, suggestion=suggestion, warnings=list(warnings)), further

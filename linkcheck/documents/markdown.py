@@ -27,6 +27,7 @@ _SWALLOWING_TAG = re.compile(
     r"<(?:title|textarea|style|xmp|noembed|noframes|script|plaintext|template)\b|<iframe>", re.I
 )
 _HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>(.{0,2000}?)</h[1-6]", re.IGNORECASE | re.DOTALL)
+_FOOTNOTE = re.compile(r"(?<!\\)\[\^\w+\]")
 _BEFORE_DESTINATION = re.compile(r"\](?:\(|:)[\s>]*<?")
 
 Span = tuple[int, int]
@@ -148,18 +149,21 @@ class _Reader:
     def _no_definition(self, link: Any) -> None:
         """`[word]` alone and `array[1][2]` are ordinary text."""
         start, end = self._span(link["span"])
-        is_footnote = link["reference"].startswith("^") and link["reference"][1:].replace("-", "").isalnum()
-        is_reference = link["link_type"] != "Shortcut" and not re.match(r"[\w\]]", self._text[start - 1 : start])
-        if is_footnote or is_reference:
-            mention = (self._text[start:end], *self._lines.place(start), True)
-            if self._undefined[-1:] != [mention]:
-                self._undefined.append(mention)
+        if link["link_type"] != "Shortcut" and not re.match(r"[\w\]]", self._text[start - 1 : start]):
+            self._add_undefined(start, end + 2 * (link["link_type"] == "Collapsed"))
+
+    def _add_undefined(self, start: int, end: int) -> None:
+        mention = (self._text[start:end], *self._lines.place(start), True)
+        if self._undefined[-1:] != [mention]:
+            self._undefined.append(mention)
 
     def _words(self, words: str, span: dict[str, int]) -> None:
         if self._in_code:
             return
         if self._heading is not None and all(is_link for _, is_link in self._open_links):
             self._heading.append(words)
+        if words[:1] == "^" and (note := _FOOTNOTE.match(self._text, self._offset(span["start"]) - 1)):
+            self._add_undefined(*note.span())
         if self._slugs != "github" and "{" in words:
             self._ids.update(_GIVEN_ID.findall(words))
         if not self._open_links and ("/" in words or ":" in words or "www." in words):

@@ -31,8 +31,8 @@ def read_upload(file: IO[bytes], name: str, options: Options) -> Iterator[Link]:
     try:
         data = file.read(format_.max_bytes + 1)
         format_.refuse_size(len(data))
-        with closing(ReaderApart()) as reader:
-            contents = reader.read(format_, data, options.slugs, options.encoding)
+        with closing(ReaderApart(options.slugs, options.encoding)) as reader:
+            contents = reader.read(data, format_)
     except Unreadable as why:
         raise InputError(f"{name} {why}") from None
     base = contents.base and absolute(contents.base, None)

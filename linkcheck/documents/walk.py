@@ -63,6 +63,11 @@ def _named(name: str, start: Start) -> Document:
     return Document(name, full_path(name), format_of(name) or TEXT, start)
 
 
+def _storable(name: str) -> str:
+    """A file's name may be any bytes."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 def _split_glob(name: str) -> tuple[str, str]:
     if not is_glob(name) or not (wildcard := WILDCARD.search(name)):
         return name, ""
@@ -81,7 +86,9 @@ def _matches(name: str, folder: str, pattern: str, start: Start) -> list[Documen
     # A site that was built into an ignored folder is still meant, if it is named.
     for ignores in (_outer_ignores(start), None):
         files = _walk(start.folder, ignores, tops if pattern and "**" not in pattern else None)
-        found = [Document(shown + it, joined(start.folder, it), kind, start) for it, kind in files if wanted(it)]
+        found = [
+            Document(_storable(shown + it), joined(start.folder, it), kind, start) for it, kind in files if wanted(it)
+        ]
         if found:
             return found
     raise InputError(f"no document matches {name}" if pattern else f"there are no documents in {name}")

@@ -58,7 +58,7 @@ class RowExporter:
             scrapys = PythonItemExporter(fields_to_export=fields, export_empty_fields=self.export_empty_fields)
             return scrapys.get_serialized_fields(item, default_value, include_empty)
         row = item.row()
-        if fields is None:
+        if fields is None or fields == list(row):
             return row.items()
         if isinstance(fields, Mapping):
             return [(heading, row.get(name)) for name, heading in fields.items()]

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 
 import orjson
 
-from linkcheck.items import FOUND_COLUMN, Result
+from linkcheck.items import FOUND_COLUMN, History, Result
 from linkcheck.store.database import Store
-from linkcheck.store.results import RESULTS_PER_PAGE, record, results_by_id
+from linkcheck.store.results import ANSWER, RESULTS_PER_PAGE, read_results, record
 from linkcheck.store.reuse import reuse_results
 from linkcheck.store.runs import Run
 from linkcheck.urls import mask_password
@@ -15,9 +16,22 @@ from linkcheck.urls import mask_password
 UNCHECKED = "file:"  # The target of a row whose link was not looked for. Like a file's address, it has no host.
 NAMES_IN_TITLE = 5
 
+# Source, line, column, input, url, final_url and suggestion. 0 stands for NULL, which Python binds more slowly.
+Place = tuple[str, int, int, str, str | int, str | int, str | int]
+
 _PENDING = (
     "SELECT id, written, extra FROM links INDEXED BY links_by_run WHERE run = ? AND id > ? AND verdict IS NULL"
     f" AND written LIKE 'file:%' AND json_extract(extra, '$.{FOUND_COLUMN}') IS NOT NULL ORDER BY id LIMIT ?"
+)
+_OWN = ("url", "final_url", "suggestion")
+_COPIED = ", ".join(
+    name for name in ("run", "host", "target", "spelling", *ANSWER, *History._fields) if name not in _OWN
+)
+_COPY = (
+    f"INSERT INTO links (source, line, extra, input, {', '.join(_OWN)}, {_COPIED})"
+    f" SELECT column2, column3, json_object('{FOUND_COLUMN}', column4), column5, nullif(column6, 0),"
+    f" nullif(column7, 0), nullif(column8, 0), {_COPIED}"
+    " FROM (VALUES {values}) CROSS JOIN links ON links.id = column1"
 )
 # A target that waits for an answer holds back the rows for the further places of all others.
 _CLOSE_TARGETS = """
@@ -28,21 +42,27 @@ UPDATE targets SET notable = 0 WHERE run = :run AND notable IS NULL AND NOT EXIS
 """
 
 
-def settle_rows(store: Store, run: Run, result_for: Callable[[str], Result | None]) -> None:
-    """`result_for` is asked about each pending `file:` row in order. Then earlier results are reused, if allowed."""
+def settle_rows(store: Store, run: Run, result_for: Callable[[str], tuple[Result, list[Place]] | None]) -> None:
+    """`result_for` is asked about each pending `file:` row in order, and also names further places with that result.
+
+    Then earlier results are reused, if the options allow.
+    """
     options, after = run.options, 0
     with store.transaction():  # A resumed run must find all of them pending, or none.
         while page := store.execute(_PENDING, (run.id, after, RESULTS_PER_PAGE)):
-            after, results = page[-1][0], []
+            after, results, copies = page[-1][0], [], []
             for row_id, address, extra in page:
-                if result := result_for(address):
+                if answer := result_for(address):
+                    result, further = answer
                     result.id, result.run, result.extra = row_id, run.id, orjson.loads(extra)
                     results.append(result)
+                    copies += [(row_id, *place) for place in further]
             record(store, results)
-            if options.callback and results:
-                from linkcheck.store.callbacks import announce
-
-                announce(store, run, [each.row() for each in results_by_id(store, [each.id for each in results])])
+            added = store.execute_values(_COPY, copies)
+            store.execute("UPDATE runs SET total = total + ?, done = done + ? WHERE id = ?", (added, added, run.id))
+            run.total += added
+        if options.callback and after and not run.done:
+            _announce(store, run)
         names = [*map(mask_password, options.file[:NAMES_IN_TITLE]), *["…"] * (len(options.file) > NAMES_IN_TITLE)]
         store.execute("UPDATE runs SET title = ? WHERE id = ?", (", ".join(names), run.id))
     if not options.anchors:  # A further place may name another anchor, which only the page can show.
@@ -51,3 +71,11 @@ def settle_rows(store: Store, run: Run, result_for: Callable[[str], Result | Non
     [(run.title, run.done, run.reused, run.finished_at)] = store.execute(
         "SELECT title, done, reused, finished_at FROM runs WHERE id = ?", (run.id,)
     )
+
+
+def _announce(store: Store, run: Run) -> None:
+    from linkcheck.store.callbacks import announce
+
+    results = read_results(store, run.id)
+    while rows := [result.row() for result in islice(results, RESULTS_PER_PAGE)]:
+        announce(store, run, rows)

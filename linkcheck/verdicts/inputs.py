@@ -43,7 +43,7 @@ def target_of(text: str, keep_fragment: bool = False) -> tuple[str, str]:
     """The host and the address that all spellings of a link share. What is no single link is its own address."""
     if found := _AS_SENT.fullmatch(text):
         return found[1], text
-    if "\n" in text or isinstance(forms := read_input(text), Finding):
+    if "\n" in text or text.startswith("file:") or isinstance(forms := read_input(text), Finding):
         return rough_host(text), text
     url = forms[0]
     if len(forms) > 1:
