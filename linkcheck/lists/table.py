@@ -89,7 +89,7 @@ class Table:
         if text in NO_LINK:
             return Link(self._sheet.source, line, text, own or None, ())
         targets, terms, base = None, None, self._options.base_url
-        suffix = self._text(cells, self._suffix)
+        suffix = "" if self._suffix is None else self._text(cells, self._suffix)
         if "{" in text or at in self._on_phone or (suffix and at in self._landing):
             final_url = "" if self._final in (None, at) else links_in(self._text(cells, self._final))[0]
             parameters = "" if self._parameters is None else cells[self._parameters]

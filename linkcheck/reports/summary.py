@@ -28,7 +28,14 @@ EXAMPLES_PER_CAUSE = 10
 ENOUGH_TO_DOUBT = 20  # Links. With fewer, a majority of inconclusive results says little about the run itself.
 
 # The other warnings are only counted: most long lists have hundreds of permanent redirects.
-_WORTH_LISTING = (Caveat.MISSING_ANCHOR, Caveat.DROPS_PARAMETERS, Caveat.TEMPORARY_REDIRECT, Caveat.REDIRECT_CHAIN)
+_WORTH_LISTING = (
+    Caveat.MISSING_ANCHOR,
+    Caveat.DROPS_PARAMETERS,
+    Caveat.TEMPORARY_REDIRECT,
+    Caveat.REDIRECT_CHAIN,
+    Caveat.UNDEFINED_REFERENCE,
+    Caveat.ORPHAN,
+)
 _COLOURS = {Verdict.OK: "green", Verdict.BROKEN: "red", Verdict.INVALID: "magenta", Verdict.UNSURE: "yellow"}
 
 
@@ -82,6 +89,8 @@ class Summary:
             yield "Most results are inconclusive: look at this machine's network, resolver and proxy."
         elif self.learned_nothing:
             yield "Nothing was learned: the result of every link that was fetched is inconclusive."
+        elif self.run.options.site and not (self.verdicts[Verdict.OK] or self.verdicts[Verdict.BROKEN]):
+            yield "No page of the site could be read."
 
     @property
     def _inconclusive(self) -> int:
