@@ -12,7 +12,6 @@ from linkcheck.net.fetch import Fetch
 from linkcheck.net.guard import AddressRules
 from linkcheck.net.route import Route
 from linkcheck.net.trust import SCHANNEL, options_for_chain, tls_options
-from linkcheck.net.trust import trust_store as trust_store
 from linkcheck.urls import Url
 
 ENCODINGS = "gzip, deflate, br"

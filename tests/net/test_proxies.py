@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.portals import Ckan, dataset
 from tests.support.proxies import BANNED, forward_proxy
+from tests.support.watching import Watching
 from tests.support.web import page, redirect, reply
 
 
@@ -54,3 +55,12 @@ def test_insecure_holds_for_them_too(web, cli):
     receiver = web.site(lambda _: reply(200), certificate=wrong)
     assert cli("ckan", portal.url(), "--insecure", "--callback", receiver.url()).returncode == 0
     assert [row["verdict"] for row in json.loads(receiver.requests[0].body)["results"]] == ["ok"]
+
+
+def test_a_watchs_webhook_takes_the_services_proxy(web, tmp_path):
+    gateway = web.site(lambda seen: reply(204 if seen.method == "POST" else 404), host="127.0.0.1")
+    with Watching(tmp_path, web, "--allow-private", "--proxy", gateway.url("")) as watching:
+        watching.describe("shop", {"condition": "broken", "failures": 1})
+        watching.start().add("shop", web.site().url())[0].check()
+        hook = watching.receiver.url("/shop?from=linkcheck")
+        assert (hook in gateway.targets, watching.receiver.requests) == (True, [])

@@ -76,3 +76,20 @@ def test_which_headers_count_as_secret():
         "A: " + "x" * 20,
     ]
     assert [header for header in public + secret if may_be_secret(header)] == secret
+
+
+def test_a_crawl_keeps_them_at_the_origin_of_its_start(web, cli):
+    other = web.site()
+    start = web.site(tls=True)
+    plain = web.site(host=start.host)
+    start.routes["/"] = page(body="".join(f'<a href="{site.url()}">Opening hours</a>' for site in (other, plain)))
+    done = cli("site", start.url(), "--auth", SECRETS["auth"], *(f"--header={each}" for each in SECRETS["header"]))
+    assert done.returncode == 0, done.stderr
+    assert [got(start), got(other), got(plain)] == [ALL, PUBLIC, PUBLIC]
+
+
+def test_a_document_does_not_choose_the_site(web, cli, tmp_path):
+    site = web.site()
+    (tmp_path / "README.md").write_text(f"[Opening hours]({site.url()})")
+    done = cli("check", "README.md", "--auth", "ann:secret", "--allow-private")
+    assert (done.returncode, "--auth-host" in done.stderr, site.requests) == (2, True, [])

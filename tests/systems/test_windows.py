@@ -3,14 +3,12 @@
 import json
 import os
 import subprocess
-from datetime import UTC, datetime, timedelta
 
 import openpyxl
 import pytest
-import trustme
-from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
+from tests.support.certificates import Issued, issuer_of
 from tests.support.doors import ROOT, json_lines
 from tests.support.web import page
 
@@ -44,10 +42,6 @@ def check(python, *arguments, **environment):
     return sorted(json_lines(done.stdout), key=lambda row: row["line"])
 
 
-def days(count):
-    return datetime.now(UTC) + timedelta(days=count)
-
-
 def test_the_demo_says_what_it_says_here(python, cli):
     there, here = python("-m", "linkcheck", "demo"), cli("demo")
     assert (there.returncode, there.stderr.count("\n")) == (0, here.stderr.count("\n")), there.stderr
@@ -55,42 +49,46 @@ def test_the_demo_says_what_it_says_here(python, cli):
     assert summaries[0] == summaries[1] != []
 
 
-def test_certificates_get_the_verdicts_that_they_get_elsewhere(python, web):
-    def site(authority=web.authority, name="a.localhost", **dates):
-        return web.site(host="a.localhost", certificate=authority.issue_cert(name, **dates))
+def sites_of(web, root):
+    """With the reason and the warnings that each should get."""
 
-    alone = trustme.CA()
-    expected = {
+    def site(issuer=root, *chain, name="a.localhost", **fields):
+        return web.site(host="a.localhost", certificate=Issued(name, issuer, **fields).served(*chain))
+
+    middle = Issued("Middle", root, authority=True)
+    return {
         site(): ("ok", []),
-        site(not_after=days(3)): ("ok", ["certificate_expires_soon"]),
-        site(not_before=days(-9), not_after=days(-2)): ("certificate_expired", []),
-        site(not_before=days(2)): ("certificate_not_yet_valid", []),
+        site(middle, middle): ("ok", []),
+        site(days=(-1, 3)): ("ok", ["certificate_expires_soon"]),
+        site(days=(-9, -2)): ("certificate_expired", []),
+        site(days=(2, 9)): ("certificate_not_yet_valid", []),
         site(name="b.localhost"): ("certificate_wrong_name", []),
-        site(trustme.CA()): ("certificate_untrusted", []),
-        web.site(certificate=trustme.LeafCert(alone.private_key_pem.bytes(), alone.cert_pem.bytes(), [])): (
-            "certificate_self_signed",
-            [],
-        ),
+        site(Issued("Stranger", authority=True)): ("certificate_untrusted", []),
+        site(None): ("certificate_self_signed", []),
     }
-    rows = check(python, *(each.url() for each in expected), f"http://a.localhost:{web.refusing_port()}/")
-    assert [(row["reason"], row["warnings"]) for row in rows] == [*expected.values(), ("refused", [])], rows
+
+
+def test_certificates_get_the_verdicts_that_they_get_elsewhere(python, web):
+    expected = sites_of(web, issuer_of(web.authority))
+    rows = check(python, *(site.url() for site in expected), f"http://a.localhost:{web.refusing_port()}/")
+    assert [(row["reason"], row["warnings"]) for row in rows] == [*expected.values(), ("refused", [])]
+
+
+def test_a_missing_intermediate_is_fetched(python, web):
+    middle = Issued("Left out", issuer_of(web.authority), authority=True)
+    files = web.site({"/": middle.file()}, host="127.0.0.1")
+    site = web.site(host="a.localhost", certificate=Issued("a.localhost", middle, found_at=[files.url()]).served())
+    assert [row["verdict"] for row in check(python, site.url())] == ["ok"]
 
 
 def test_the_systems_store_is_trusted(python, web, tmp_path):
-    company = trustme.CA()
-    der = x509.load_pem_x509_certificate(company.cert_pem.bytes()).public_bytes(Encoding.DER)
-    (tmp_path / "company.der").write_bytes(der)
+    company = Issued("Company", authority=True)
+    (tmp_path / "company.der").write_bytes(company.certificate.public_bytes(Encoding.DER))
     added = python("-c", TRUST, "company.der")
     assert added.returncode == 0, added.stderr
-    sites = [
-        web.site(host="a.localhost", certificate=company.issue_cert("a.localhost")),
-        web.site(host="a.localhost", certificate=company.issue_cert("b.localhost")),
-        web.site(host="a.localhost", certificate=company.issue_cert("a.localhost", not_after=days(-1))),
-        web.site(tls=True),
-    ]
-    rows = check(python, *(site.url() for site in sites), without=["SSL_CERT_FILE"])
-    expected = ["ok", "certificate_wrong_name", "certificate_expired", "certificate_untrusted"]
-    assert [row["reason"] for row in rows] == expected, rows
+    expected = sites_of(web, company) | {web.site(tls=True): ("certificate_untrusted", [])}
+    rows = check(python, *(site.url() for site in expected), without=["SSL_CERT_FILE"])
+    assert [(row["reason"], row["warnings"]) for row in rows] == list(expected.values())
 
 
 def test_child_processes_read_a_workbook_match_a_pattern_and_serve_python(python, web, tmp_path):
