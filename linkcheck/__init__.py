@@ -8,6 +8,7 @@ from linkcheck.version import VERSION as __version__
 if TYPE_CHECKING:
     from linkcheck.api import check, check_async, check_one, check_site, iter_check, iter_site
     from linkcheck.errors import LinkcheckError
+    from linkcheck.fix import fix_links
     from linkcheck.items import Result
     from linkcheck.reasons import Reason, Verdict
 
@@ -21,10 +22,11 @@ __all__ = [
     "check_async",
     "check_one",
     "check_site",
+    "fix_links",
     "iter_check",
     "iter_site",
 ]
-_HOMES = {"LinkcheckError": "errors", "Result": "items", "Reason": "reasons", "Verdict": "reasons"}
+_HOMES = {"LinkcheckError": "errors", "Result": "items", "Reason": "reasons", "Verdict": "reasons", "fix_links": "fix"}
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,7 @@ from linkcheck.version import VERSION
 COMMANDS = {
     "check": "Check the links in lists, documents and folders.",
     "site": "Follow the pages of a site, and check every link on them.",
+    "fix": "Repair moved and misspelt links in the files of the last run.",
     "demo": "Check a small sample site on this machine.",
     "report": "List the stored runs, or export one again.",
     "prune": "Drop old runs from the store.",

@@ -1,5 +1,6 @@
 """A run's results, gathered by the target that they are about."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from linkcheck.items import Result
@@ -38,3 +39,19 @@ def commonest_targets(store: Store, run_id: int, reason: Reason, limit: int, pla
     first = "id IN (SELECT value FROM json_each(?)) ORDER BY source, line, id"
     targets = [Places(name, total, select_results(store, first, f"[{ids}]")) for name, total, ids, _ in rows]
     return targets, rows[0][3] if rows else 0
+
+
+def repairable_by_source(store: Store, run_id: int, *, all_broken: bool) -> Iterator[tuple[str, list[Result]]]:
+    """The results that have a suggestion, and with `all_broken` the other broken ones too."""
+    for source, ids in store.execute(
+        "SELECT source, json_group_array(id) FROM links"
+        " WHERE run = ? AND (suggestion IS NOT NULL OR (? AND verdict = 'broken')) GROUP BY source ORDER BY source",
+        (run_id, all_broken),
+    ):
+        yield source, select_results(store, "id IN (SELECT value FROM json_each(?)) ORDER BY line, id", ids)
+
+
+def run_began(store: Store, run_id: int) -> float:
+    """In Unix time."""
+    began = "SELECT coalesce(began, strftime('%s', created_at)) FROM runs WHERE id = ?"
+    return float(store.execute(began, (run_id,))[0][0])
