@@ -21,11 +21,11 @@ _DATA, _PROPERTY = str.maketrans(_IN_DATA), str.maketrans(_IN_DATA | {":": "%3A"
 def annotate(store: Store, run_id: int, *, err: bool) -> None:
     """It prints nothing elsewhere. The runner reads commands from both streams."""
     if is_github_actions():
-        worst_first = ((Verdict.BROKEN, Verdict.INVALID), (Verdict.UNSURE,))
+        worst_first = ((Verdict.BROKEN, Verdict.INVALID), (Verdict.UNSURE, Verdict.SKIPPED))
         results = chain.from_iterable(read_results(store, run_id, verdicts=each) for each in worst_first)
-        for result in islice(results, MAX_ANNOTATIONS):
-            if problem := problem_of(result):
-                click.echo(_command(problem, result), err=err)
+        commands = (_command(problem, result) for result in results if (problem := problem_of(result)))
+        for command in islice(commands, MAX_ANNOTATIONS):
+            click.echo(command, err=err)
 
 
 def _command(problem: Problem, result: Result) -> str:

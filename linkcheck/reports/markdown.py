@@ -75,7 +75,7 @@ class MarkdownExporter(ReportExporter):
         yield from (f"> {_text(note, NOTE_CHARACTERS)}\n" for note in self.notes())
         counts: dict[Any, int] = {**self.tally.verdicts, **{t: n for t in Trend if (n := self.tally.trends[t])}}
         yield from _table([name.replace("_", " ") for name in counts], [[f"{count:,}" for count in counts.values()]])
-        for trend in _CHANGES:
+        for trend in _CHANGES if self.tally.has_changes else ():
             yield from self._section(trend, trend.replace("_", " ").capitalize())
         yield from self._groups()
         for reason in sorted(Reason, key=lambda reason: (WORST_FIRST.index(reason.verdict), -self._counts[reason])):

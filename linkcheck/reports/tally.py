@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import IO, Any, NamedTuple
 
-from linkcheck.items import FOUND_COLUMN, Result
+from linkcheck.items import FOUND_COLUMN, Result, Trend
 from linkcheck.reasons import Reason, Verdict
 from linkcheck.reports.causes import FAILING, by_verdict
 from linkcheck.reports.exporters import RowExporter, cell_text
@@ -47,6 +47,7 @@ class Tally:
     def __init__(self, view: View | None) -> None:
         self.reasons: Counter[Reason] = Counter()
         self.trends: Counter[str] = Counter()
+        self.has_changes = False  # On a first run every failure is new, which is not worth a section.
         self.finds_links = bool(view and view.run.options.finds_links)
         self.group_by = (view and view.group_by) or ("target" if self.finds_links else "host")
         columns = own_columns(view)[:MAX_GROUPING_COLUMNS]
@@ -56,6 +57,10 @@ class Tally:
 
     def add(self, result: Result) -> None:
         self.reasons[result.reason] += 1
+        if (past := result.history) and (
+            past.link_trend not in (None, Trend.NEWLY_BROKEN) or (past.link_trend and past.last_ok)
+        ):
+            self.has_changes = True
         if result.history and result.history.link_trend:
             self.trends[result.history.link_trend] += 1
         slot = _SLOT.get(result.verdict)
@@ -132,4 +137,4 @@ class ReportExporter(RowExporter):
         if self.view.only:
             kinds = " or ".join(sorted(self.view.only)).replace("_", " ")
             notes.append(f"Only links that are {kinds} are listed. The totals count all.")
-        return [*notes, *map(printable, self._run_notes())]
+        return [*notes, *(printable(line) for note in self._run_notes() for line in note.split("\n"))]

@@ -50,7 +50,7 @@ def test_finding_things_in_a_report(report):
         page.click("#next")
         assert (page.inner_text("#count"), page.is_disabled("#next")) == ("101–123 of 123", True)
         for button, expected in {
-            "#newly_broken button": [f"{A}broke"],
+            "#newly_broken button": [f"{A}broke", f"{A}moved"],
             "#recovered button": [f"{B}mended"],
             "#causes [data-value=timeout]": [f"{A}moved"],
             "#groups button:has-text('Roads')": [f"{A}broke"],
