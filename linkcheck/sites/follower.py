@@ -75,7 +75,7 @@ class Follower:
         if url.path.lower().endswith(".css") and url.origin in self._scope.origins:
             return plan._replace(extract=self._reader, anchors=False, keeps_text=True)
         if self._scope.may_lead_inside(url):
-            return plan._replace(extract=self._reader, anchors=False)
+            return plan._replace(extract=self._reader, anchors=False, stops_at_refresh=True)
         return plan
 
     async def visit(self, opened: OpenTarget, check: Check, answer: Answer) -> Answer:
@@ -86,7 +86,8 @@ class Follower:
             return answer._replace(visit=await self._visit_sitemap(check.url, reply))
         page: SitePage | None = reply.read.extracted
         if page is None:
-            return answer
+            is_start = opened.target.address in self._starts
+            return answer._replace(visit=Visit(remark="These starts are no web pages") if is_start else None)
         self._log_outs.update(page.log_outs)
         if opened.target.address in self._starts:
             visit = await self._visit_start(check, page, reply)

@@ -49,7 +49,7 @@ class SiteReader:
         base = _base_of(url, found.base)
         root, folder, own = (base.at(target).with_password for target in ("/", _folder(base), base.target))
         origins = self.scope.origins | {url.origin} if self.internal else None
-        places, anchors_here = [], found.anchors if base is url else ()
+        places, anchors_here = [], (base is url and found.anchors) or frozenset[str]()
         for link, line, column, _ in found.links:
             path, mark, fragment = link.partition("#")
             if not path and fragment in anchors_here:

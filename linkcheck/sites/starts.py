@@ -66,7 +66,9 @@ def _rules(options: Options, starts: list[Url]) -> list[dict[str, object]]:
     rules: list[dict[str, object]] = []
     is_paced_by_user = options.host_delay is not None or not _PACE_SETTINGS.isdisjoint(options.settings)
     if (own := sorted({start.host for start in starts if _is_loopback(start.host)})) and not is_paced_by_user:
-        rules.append({"host": own, "host_delay": 0.0, "host_concurrency": options.host_concurrency or LOOPBACK_CONCURRENCY})
+        rules.append(
+            {"host": own, "host_delay": 0.0, "host_concurrency": options.host_concurrency or LOOPBACK_CONCURRENCY}
+        )
     if options.auth or options.header or options.rules:
         # A link that logs out is never asked for. With a session to lose, a redirect to one is not followed either.
         rules.append({"host": sorted({start.host for start in starts}), "link": [LOG_OUT.pattern], "excluded": True})

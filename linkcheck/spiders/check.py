@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from linkcheck.delivery.notices import notifying_of_failure
+from linkcheck.documents.run import open_inputs
 from linkcheck.errors import OptionError
 from linkcheck.extensions.feeds import check_feeds, shape_feeds
-from linkcheck.lists import Lists
 from linkcheck.options import Options
-from linkcheck.runs import open_run
 from linkcheck.scrapy_core.stock import options_from_settings
 from linkcheck.spiders.base import DrainSpider
 from linkcheck.store.database import Store
@@ -40,7 +39,7 @@ class CheckSpider(DrainSpider):
 
     def open(self, store: Store, options: Options) -> Run:
         """A subclass may get its links elsewhere."""
-        return open_run(store, options, Lists(options))
+        return open_inputs(store, options)
 
     def prepare(self, store: Store, options: Options) -> Run:
         with notifying_of_failure(options), _interruptible():

@@ -121,10 +121,10 @@ def _lacking_anchors(store: Store, asked: set[tuple[int, str]]) -> set[tuple[int
     spellings, lacking = defaultdict(list), set()
     for target_id, spelling in asked:
         spellings[target_id].append(spelling)
-    for target_id, stored in _read(store, "anchors", spellings):
+    for target_id, host, stored in _read(store, "host, anchors", spellings):
         if (anchors := _anchors(stored)) is not None:
             for spelling in spellings[target_id]:
-                if spelling.partition("#")[2] not in anchors and lacks_anchor(fragment_of(spelling), anchors):
+                if spelling.partition("#")[2] not in anchors and lacks_anchor(fragment_of(spelling), anchors, host):
                     lacking.add((target_id, spelling))
     return lacking
 

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 
 import pytest
 
+import linkcheck
 from linkcheck.sites.traps import LOG_OUT, family_of
 from linkcheck.urls import parse_url
 from tests.support.doors import json_lines, wait_until
@@ -161,6 +162,15 @@ def test_endless_pages_meet_a_limit_that_the_summary_names(own, crawl):
     assert [fault[3] for fault in faults(site, rows)] == ["crawl_limit"] * 4
     cut = f"cut at 10 pages like {site.url('/cal/*/*')} (--max-similar). Not followed: {site.url('/cal/2027/11')}"
     assert (cut in summary, summary.count("The crawl was cut")) == (True, 4)
+
+
+def test_a_refresh_is_a_link_of_its_page_and_python_has_sites_too(own):
+    refresh = '<meta http-equiv="refresh" content="0; url=%s">'
+    site = own(
+        {"/": page(head=refresh % "home"), "/home": linking("old", "#no", "#top"), "/old": page(head=refresh % "gone")}
+    )
+    rows = [result.row() for result in linkcheck.check_site(site.url())]
+    assert faults(site, rows) == [("/home", 3, "#no", "missing_anchor"), ("/old", 1, "gone", "not_found")]
 
 
 def test_depth_is_the_shortest_way_and_pages_are_counted(own, crawl):
