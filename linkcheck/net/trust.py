@@ -59,12 +59,10 @@ def tls_options(ca_file: str) -> dict[int, str | int]:
     if SCHANNEL:
         return {pycurl.CAINFO: ca_file, pycurl.SSL_OPTIONS: pycurl.SSLOPT_NO_REVOKE}
     asks_keychain = sys.platform == "darwin" and not os.environ.get("SSL_CERT_FILE")
-    return {
-        pycurl.CAINFO: ca_file,
-        pycurl.SSL_OPTIONS: pycurl.SSLOPT_NATIVE_CA if asks_keychain else 0,
-        # No browser offers DHE, and servers that prefer it often have a weak group.
-        pycurl.SSL_CIPHER_LIST: "DEFAULT:!kDHE",
-    }
+    flags = pycurl.SSLOPT_NATIVE_CA if asks_keychain else 0
+    # No browser offers DHE, and servers that prefer it often have a weak group. Only OpenSSL reads this syntax.
+    ciphers = {pycurl.SSL_CIPHER_LIST: "DEFAULT:!kDHE"} if " OpenSSL/" in pycurl.version else {}
+    return {pycurl.CAINFO: ca_file, pycurl.SSL_OPTIONS: flags, **ciphers}
 
 
 def options_for_chain(chain: bytes) -> dict[int, bytes | int]:

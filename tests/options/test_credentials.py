@@ -83,7 +83,8 @@ def test_a_crawl_keeps_them_at_the_origin_of_its_start(web, cli):
     start = web.site(tls=True)
     plain = web.site(host=start.host)
     start.routes["/"] = page(body="".join(f'<a href="{site.url()}">Opening hours</a>' for site in (other, plain)))
-    done = cli("site", start.url(), "--auth", SECRETS["auth"], *(f"--header={each}" for each in SECRETS["header"]))
+    secrets = [f"--auth={SECRETS['auth']}", *(f"--header={each}" for each in SECRETS["header"])]
+    done = cli("site", start.url(), "--allow-private", *secrets)
     assert done.returncode == 0, done.stderr
     assert [got(start), got(other), got(plain)] == [ALL, PUBLIC, PUBLIC]
 
