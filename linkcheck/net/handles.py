@@ -97,6 +97,8 @@ def _rare_options(fetch: Fetch, route: Route) -> dict[int, Any]:
     options: dict[int, Any] = {}
     if route.proxy:
         options[pycurl.PROXY] = route.proxy
+    if route.single_use and is_forwarded(fetch.url, route):
+        options |= {pycurl.FRESH_CONNECT: True, pycurl.FORBID_REUSE: True}
     if "%" in fetch.url.target and fetch.url.scheme != "ftp":
         # libcurl would put the escapes in capitals.
         options[pycurl.REQUEST_TARGET] = request_target(fetch.url, route)

@@ -9,7 +9,7 @@ from linkcheck.net.fetch import Fetch
 from linkcheck.net.resolver import Resolver
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
-from linkcheck.verdicts.evidence import FetchError
+from linkcheck.verdicts.evidence import FetchError, Reply
 
 
 class Route(NamedTuple):
@@ -17,17 +17,19 @@ class Route(NamedTuple):
     proxy: str | None
     guarded: bool  # Only public addresses may be connected to.
     private: bool  # One of the addresses is not public.
+    single_use: bool = False  # A connection to this proxy serves one http request only.
 
 
 class Router:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._proxies: dict[str, str] = getproxies_environment()
+        self._single_use: set[str] = set()
 
     async def route(self, fetch: Fetch) -> Route:
         if proxy := self._proxy_for(fetch):
             await self._vet_behind_proxy(fetch)
-            return Route((), proxy, False, False)
+            return Route((), proxy, False, False, proxy in self._single_use)
         addresses = await self._addresses(fetch, fetch.url)
         public = tuple(filter(fetch.rules.is_public, addresses))
         if not await self._is_guarded(fetch):
@@ -35,6 +37,11 @@ class Router:
         if not public:
             raise refusal(fetch)
         return Route(public, None, True, False)
+
+    def learn_from(self, route: Route, reply: Reply) -> None:
+        """tinyproxy hands all that follows on a connection to the first site asked for, unless that site hangs up."""
+        if route.proxy and "(tinyproxy" in reply.headers.get("via", ""):
+            self._single_use.add(route.proxy)
 
     def _proxy_for(self, fetch: Fetch) -> str | None:
         if fetch.proxy is not None or not self._proxies:

@@ -16,7 +16,6 @@ def proxy(request):
 
 def test_a_proxys_own_errors_are_not_blamed_on_the_site(web, check, proxy):
     routes = {"/": page(), "/moved": redirect("/"), **{f"/{n}": reply(n) for n in (403, 404, 500, 503)}}
-    routes = {path: [answer] for path, answer in routes.items()}  # It hangs up, as tinyproxy asks it to.
     site, secure = web.site(routes, host="127.0.0.1"), web.site(host="127.0.0.1", tls=True)
     banned = web.site(host=BANNED, address=BANNED)
     dead = f"127.0.0.2:{web.refusing_port()}"
@@ -25,6 +24,13 @@ def test_a_proxys_own_errors_are_not_blamed_on_the_site(web, check, proxy):
     theirs = ["ok", "ok", "forbidden", "not_found", "server_error", "server_error", "ok"]
     assert [result.reason for result in results] == theirs + ["proxy_failure"] * 3
     assert ([result.status for result in results[-3:]], banned.requests) == ([None] * 3, [])
+
+
+def test_a_site_that_keeps_its_connection_open_gets_no_other_sites_requests(web, check, proxy):
+    second = web.site(host="127.0.0.2", address="127.0.0.2")
+    first = web.site({"/": redirect(second.url())}, host="127.0.0.1")
+    [result] = check(first.url(), proxy=proxy)
+    assert (result.verdict, first.targets, second.targets[:1]) == ("ok", ["/"], ["/"])
 
 
 def test_proxy_status_is_read(web, check):
