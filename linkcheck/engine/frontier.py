@@ -140,8 +140,9 @@ class Frontier:
     def answered(self, opened: OpenTarget, answer: Answer) -> None:
         """Call it before the target's rows are stored. The answer and the links in it are one commit."""
         if (of := opened.of).run.options.finds_links and not opened.known.answer and not of.dropped:
-            # A crawl with little else to do is waiting for these links.
-            self._commits.add_answer(of.run, opened.target.address, answer, hurry=of.open_links <= HOSTS_PER_STEP)
+            # A crawl, or a site's host, with little else to do is waiting for these links.
+            waiting = opened.host if answer.visit and opened.host.exhausted else of
+            self._commits.add_answer(of.run, opened.target.address, answer, hurry=waiting.open_links <= HOSTS_PER_STEP)
 
     def store(self, of: OpenRun, result: Result) -> None:
         of.unstored -= 1

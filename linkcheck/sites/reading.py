@@ -15,6 +15,7 @@ from linkcheck.urls import Url, parse_url
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.shells import needs_browser
 
+_PLAIN = re.compile(r"(https?://[\w.:-]++/|/|(?:\.\./)*+)((?:[\w~-][\w.~-]*+/?)++)", re.ASCII)
 _INDEX = re.compile(r"(?<=/)index\.html?$")
 _LOG_OUT_LABEL = re.compile(rf"\W*(?:{LOG_OUT_WORDS})\W*", re.IGNORECASE)
 _MAY_LOG_OUT = re.compile(rf">\s*(?:{LOG_OUT_WORDS})\s*<", re.IGNORECASE)
@@ -47,17 +48,14 @@ class SiteReader:
         else:
             return None
         base = _base_of(url, found.base)
-        root, folder, own = (base.at(target).with_password for target in ("/", _folder(base), base.target))
+        folder, own = (base.at(target).with_password for target in (_folder(base), base.target))
         origins = self.scope.origins | {url.origin} if self.internal else None
         places, anchors_here = [], (base is url and found.anchors) or frozenset[str]()
         for link, line, column, _ in found.links:
             path, mark, fragment = link.partition("#")
             if not path and fragment in anchors_here:
                 continue  # It stays on this page, and works.
-            # Most links recur on many pages, so each is resolved against no more of the base than it depends on.
-            address, origin = _resolve(
-                path + mark, own if path[:1] <= " " or path[0] == "?" else root if path[0] == "/" else folder
-            )
+            address, origin = resolve(path, mark, own, folder)
             if origins is not None and origin not in origins:
                 continue
             if "\n" in fragment:  # Browsers drop it, and in the store it would separate two addresses.
@@ -69,7 +67,7 @@ class SiteReader:
             else:
                 places.append((address, line, column, link, f"{address}#{fragment}"))
         if "refresh" in page.reply.headers and page.refresh:
-            places.append((_resolve(page.refresh, url.with_password)[0], 0, 0, page.refresh, ""))
+            places.append((_parse(page.refresh, url.with_password)[0], 0, 0, page.refresh, ""))
         is_shell = not page.reply.rendered and needs_browser(page)
         return SitePage(
             self._name(page, url),
@@ -99,9 +97,21 @@ def _base_of(url: Url, written: str | None) -> Url:
         return url
 
 
-@lru_cache(maxsize=50_000)
-def _resolve(link: str, base: str) -> tuple[str, str | None]:
-    """The address without its fragment, and its origin. What is no web link stays as written, and has none."""
+def resolve(path: str, mark: str, base: str, folder: str) -> tuple[str, str | None]:
+    """A link's address without its fragment, and its origin. What is no web link stays as written, and has none.
+
+    `path` and `mark` are the link up to and with its "#". A site has too many distinct links for a cache, but they
+    begin in few ways, and parsing leaves the rest of most as it is.
+    """
+    if plain := _PLAIN.fullmatch(path):
+        start, origin = _parse(plain[1] or "./", folder)
+        if origin:
+            return start + plain[2], origin
+    return _parse(path + mark, base if path[:1] <= " " or path[0] == "?" else folder)
+
+
+@lru_cache(maxsize=20_000)
+def _parse(link: str, base: str) -> tuple[str, str | None]:
     try:
         url = parse_url(link, base)
     except ValueError:
@@ -116,4 +126,4 @@ def _log_outs(page: Page, base: str) -> list[str]:
         node.attr("href") or "" for node in page.new_tree().select("a[href]") if _LOG_OUT_LABEL.fullmatch(node.text)
     )
     # With a fragment alone, a script does the work and the address is the page's own.
-    return [_resolve(link, base)[0] for link in links if link.partition("#")[0]]
+    return [_parse(link, base)[0] for link in links if link.partition("#")[0]]

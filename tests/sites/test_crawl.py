@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 import pytest
 
 import linkcheck
+from linkcheck.sites.reading import resolve
 from linkcheck.sites.traps import LOG_OUT, family_of
 from linkcheck.urls import parse_url
 from tests.support.doors import json_lines, wait_until
@@ -227,6 +228,36 @@ def test_a_site_that_scripts_draw(own, crawl, chromium):
 def test_what_is_no_site_is_refused(cli, start):
     run = cli("site", start)
     assert (run.returncode, "is not the http or https address of a site" in run.stderr) == (2, True)
+
+
+def test_links_resolve_as_in_a_browser():
+    rng, folder = random.Random(4), "https://a.invalid/b/c/"
+    pieces = [
+        "/",
+        "../",
+        "./",
+        "a",
+        "B.html",
+        ".",
+        "..",
+        "%2e",
+        "?",
+        " ",
+        "\\",
+        "~",
+        ":",
+        "é",
+        "http://X.invalid:80/",
+        "#",
+    ]
+    for _ in range(20_000):
+        link = "".join(rng.choices(pieces, k=rng.randrange(6)))
+        try:
+            url = parse_url(link, f"{folder}d?e")
+        except ValueError:
+            assert resolve(*link.partition("#")[:2], f"{folder}d?e", folder)[1] is None, link
+        else:
+            assert resolve(*link.partition("#")[:2], f"{folder}d?e", folder) == (url.wire, url.origin), link
 
 
 def test_ordinary_addresses_are_no_traps():
