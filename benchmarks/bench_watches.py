@@ -6,7 +6,7 @@ import psutil
 
 from benchmarks.measure import print_table
 from benchmarks.web import serve
-from linkcheck.store import watches
+from linkcheck.store import watch_lists, watches
 from linkcheck.store.database import Store
 from tests.support.service import Service
 
@@ -25,7 +25,7 @@ def run(scale: float) -> None:
             began = time.monotonic()
             for start in range(0, stored, LINKS_PER_REQUEST):
                 part = links[start : start + LINKS_PER_REQUEST]
-                client.post("/api/v1/watches", json={"links": part}).raise_for_status()
+                client.post("/api/v1/watches", json={"links": part, "check_now": False}).raise_for_status()
             rows = [(f"Adding {stored:,} watches through the API", time.monotonic() - began, "s")]
 
             processes = [psutil.Process(service.process.pid), *service.crawls]
@@ -41,9 +41,6 @@ def run(scale: float) -> None:
             )
             rows.append(("Memory of the crawl afterwards", processes[-1].memory_info().rss / 1e6, "MB"))
             print_table(("Measure", "Value", "Unit"), rows)
-            queries = (("What is due", watches.DUE, (0, 1)), ("What is next", watches.QUEUED, (1, "", 1)))
-            plans = [(name, store.execute(f"EXPLAIN QUERY PLAN {sql}", values)) for name, sql, values in queries]
-            print_table(("Query", "Plan"), ((name, "; ".join(step[-1] for step in plan)) for name, plan in plans))
 
 
 def _idle_percent(processes: list[psutil.Process], seconds: float) -> float:
@@ -59,9 +56,9 @@ def _check(store: Store, count: int) -> float:
     """Seconds from the moment that so many watches fall due until the last outcome is stored."""
     store.execute("UPDATE watches SET due = 1 WHERE id <= ?", (count,))
     began = time.monotonic()
-    while watches.any_due(store, 1) or watches.queued(store, 1, "", 1):
+    while watches.any_due(store, 1) or watches.next_queue(store, 1, ""):
         time.sleep(0.05)
     seconds = time.monotonic() - began
-    if (fine := watches.count_states(store, "bench")["ok"]) != count:
+    if (fine := watch_lists.count(store, "bench", watch_lists.Filter())["ok"]) != count:
         raise SystemExit(f"only {fine:,} of {count:,} watches came out ok")
     return seconds

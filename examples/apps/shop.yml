@@ -5,7 +5,6 @@ schedule:
   - { to: 1d, interval: '* * * * *' }   # every minute on a link's first day
   - { interval: '0 * * * *' }           # hourly from then on
 conditions:
-  - { condition: check404, removeIfApplies: true }
   - { condition: broken, failures: 3 }
   - { condition: recovered }
   - { linkRegex: '/products/', condition: 'prices:price_dropped', selector: .price }

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -11,7 +12,7 @@ from linkcheck.options import Options
 from linkcheck.store import keys
 from linkcheck.store.database import Store
 
-db_flag = option_flags(only=["db"])
+store_flags = option_flags(only=["db", "config"])
 
 
 @click.group("keys")
@@ -28,23 +29,34 @@ def command() -> None:
     metavar="DAYS",
     help="Let it work for this long.  [default: no end]",
 )
-@db_flag
-def create(app: str, key: str | None, expires: int | None, db: str | None) -> None:
+@click.option("--owner", is_flag=True, help="Let it also read the runs that were made from the command line.")
+@store_flags
+def create(app: str, key: str | None, expires: int | None, owner: bool, **where: Any) -> None:
     """Make a key for the application APP, and print it. It cannot be shown again."""
     if key == "-":
         key = sys.stdin.readline()
-    with Store(_path(db)) as store:
-        key = keys.create_key(store, app, key=key, days=expires)
+    with Store(_path(**where)) as store:
+        key = keys.create_key(store, app, key=key, days=expires, owner=owner)
     click.echo(key)
     # Watchbot's deployment scripts cut the key out of these words.
     click.echo(f"Created the access token {key} and gave it to {app}.", err=True)
 
 
+@command.command()
+@click.argument("app")
+@click.option("--at", default="http://127.0.0.1:8080", show_default=True, metavar="URL", help="The service's address.")
+@store_flags
+def signin(app: str, at: str, **where: Any) -> None:
+    """Print an address that signs the store's owner in once, as the application APP."""
+    with _existing_store(**where) as store:
+        click.echo(at.rstrip("/") + keys.SIGN_IN_PATH + keys.create_code(store, app))
+
+
 @command.command("list")
-@db_flag
-def list_(db: str | None) -> None:
+@store_flags
+def list_(**where: Any) -> None:
     """Show each key's number, application and state."""
-    with _existing_store(db) as store:
+    with _existing_store(**where) as store:
         found = keys.list_keys(store)
     width = max([len("application"), *(len(key.app) for key in found)])
     for number, app, created, expires, state in [("number", "application", "created", "expires", "state"), *found]:
@@ -54,12 +66,12 @@ def list_(db: str | None) -> None:
 @command.command()
 @click.argument("which", metavar="[NUMBER|KEY]", required=False)
 @click.option("--app", metavar="APP", help="Revoke all the keys of this application.")
-@db_flag
-def revoke(which: str | None, app: str | None, db: str | None) -> None:
+@store_flags
+def revoke(which: str | None, app: str | None, **where: Any) -> None:
     """Stop a key from working, and sign out the browsers that used it."""
     if (which is None) == (app is None):
         raise OptionError("give a key, its number from linkcheck keys list, or --app APP")
-    with _existing_store(db) as store:
+    with _existing_store(**where) as store:
         count = keys.revoke_keys(store, id_or_key=which, app=app)
     if not count:
         raise OptionError("there is no such key; linkcheck keys list shows the numbers and applications")
@@ -67,19 +79,19 @@ def revoke(which: str | None, app: str | None, db: str | None) -> None:
 
 
 @command.command()
-@db_flag
-def prune(db: str | None) -> None:
+@store_flags
+def prune(**where: Any) -> None:
     """Delete the keys that are expired or revoked."""
-    with _existing_store(db) as store:
+    with _existing_store(**where) as store:
         click.echo(f"Deleted {_keys(keys.prune_keys(store))}.")
 
 
-def _path(db: str | None) -> str:
-    return Options.build({"db": db}).db
+def _path(**where: Any) -> str:
+    return Options.build(where).db
 
 
-def _existing_store(db: str | None) -> Store:
-    if not os.path.exists(path := _path(db)):
+def _existing_store(**where: Any) -> Store:
+    if not os.path.exists(path := _path(**where)):
         raise UnusableStore(f"there is no store at {path}; name the service's with --db")
     return Store(path)
 

@@ -11,18 +11,22 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from linkcheck.errors import StoreError
+from linkcheck.service import repeats
+from linkcheck.service.api import alerts as alerts_api
 from linkcheck.service.api import batches, monitoring, watchbot
 from linkcheck.service.api import runs as runs_api
+from linkcheck.service.api import uploads as uploads_api
 from linkcheck.service.api import watches as watches_api
 from linkcheck.service.config import ServiceConfig
 from linkcheck.service.context import Service
 from linkcheck.service.edge import Edge
 from linkcheck.service.routing import native_refusal
-from linkcheck.service.web import api_docs, signin
+from linkcheck.service.web import alerts as alert_pages
+from linkcheck.service.web import api_docs, new, overview, signin
 from linkcheck.service.web import runs as run_pages
 from linkcheck.service.web import watches as watch_pages
+from linkcheck.service.web.pages import identify, refusal_page
 from linkcheck.version import VERSION
-from linkcheck.watch.applications import load_applications
 
 logger = logging.getLogger(__name__)
 
@@ -41,10 +45,10 @@ def create_app(config: ServiceConfig) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = Service(config)
-    app.state.applications = load_applications(config.apps)
     for open_part in (monitoring, signin, api_docs):
         app.include_router(open_part.open_router)
-    for guarded_part in (batches, runs_api, monitoring, signin, run_pages, watchbot, watches_api, watch_pages):
+    apis = (batches, runs_api, uploads_api, monitoring, watchbot, watches_api, alerts_api)
+    for guarded_part in (*apis, signin, overview, new, run_pages, watch_pages, alert_pages):
         app.include_router(guarded_part.router)
     app.mount("/static", StaticFiles(packages=[("linkcheck.service.web", "static")]))
     app.add_middleware(batches.OldSpellings)
@@ -55,6 +59,9 @@ def create_app(config: ServiceConfig) -> FastAPI:
 async def _no_route(request: Request, error: HTTPException) -> Response:
     """An unknown path, or a method that the path does not take."""
     if not request.scope["path"].startswith("/api/"):
+        if "text/html" in request.headers.get("accept", "") and not request.scope["path"].startswith(batches.BASE):
+            await identify(request)
+            return refusal_page(request, 404, "there is no page at this address")
         return PlainTextResponse(error.detail, error.status_code, error.headers)
     response = native_refusal(request, error.status_code, error.detail)
     response.headers.update(error.headers or {})
@@ -65,11 +72,12 @@ async def _no_route(request: Request, error: HTTPException) -> Response:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
     service.crawl.start()
-    expiry = asyncio.ensure_future(_keep_expiring(service))
+    chores = [asyncio.ensure_future(chore(service)) for chore in (_keep_expiring, repeats.keep_repeating)]
     try:
         yield
     finally:
-        expiry.cancel()
+        for chore in chores:
+            chore.cancel()
         await service.crawl.stop()
         service.close()
 

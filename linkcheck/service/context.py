@@ -10,12 +10,16 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 
 from linkcheck.items import timestamp
+from linkcheck.net.guard import AddressRules
 from linkcheck.service.config import ServiceConfig
 from linkcheck.service.crawl.supervisor import Supervisor
-from linkcheck.store import submissions
+from linkcheck.store import submissions, uploads, watch_events
 from linkcheck.store.database import Store
 from linkcheck.store.history import forget_unchecked
-from linkcheck.store.keys import DAY
+from linkcheck.store.keys import DAY, Caller
+from linkcheck.watch.applications import Application as Described
+from linkcheck.watch.applications import load_applications
+from linkcheck.watch.receivers import Guards
 
 IDLE_CONNECTIONS = 8
 
@@ -27,6 +31,8 @@ class Service:
     def __init__(self, config: ServiceConfig) -> None:
         self.config = config
         self.crawl = Supervisor(config)
+        self.applications = load_applications(config.apps)
+        self.guards = Guards(*(AddressRules.of(config.options, trusted=trusted) for trusted in (True, False)))
         self._idle: deque[Store] = deque()
 
     @asynccontextmanager
@@ -46,9 +52,11 @@ class Service:
             return await run_in_threadpool(query, store, *args, **kwargs)
 
     async def expire(self) -> None:
-        oldest = timestamp(time.time() - self.config.keep_days * DAY)
-        await self.call(submissions.delete_older, oldest)
-        await self.call(forget_unchecked, oldest, clients_only=True)
+        oldest = time.time() - self.config.keep_days * DAY
+        await self.call(submissions.delete_older, timestamp(oldest))
+        await self.call(forget_unchecked, timestamp(oldest), clients_only=True)
+        await self.call(watch_events.forget_orphans, oldest)
+        await self.call(uploads.forget_old)
 
     def close(self) -> None:
         while self._idle:
@@ -65,11 +73,21 @@ async def _store(request: Request) -> AsyncIterator[Store]:
         yield store
 
 
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.state.caller  # Set by the router's guard.
+    return caller
+
+
 async def _application(request: Request) -> str:
-    application: str = request.state.application  # Set by the router's guard.
-    return application
+    return (await _caller(request)).app
+
+
+async def _profile(request: Request) -> Described:
+    return (await service_of(request)).applications[await _application(request)]
 
 
 TheService = Annotated[Service, Depends(service_of)]
 TheStore = Annotated[Store, Depends(_store, scope="function")]  # For `def` handlers, which run on a thread.
+TheCaller = Annotated[Caller, Depends(_caller)]
 Application = Annotated[str, Depends(_application)]
+Profile = Annotated[Described, Depends(_profile)]  # The caller's application, as its file describes it.

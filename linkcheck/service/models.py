@@ -1,19 +1,28 @@
 """The bodies of the native API."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
+from linkcheck.items import Trend
 from linkcheck.reasons import Reason, Verdict
+from linkcheck.store import run_pages
 from linkcheck.store.submissions import State
 
 MAX_LINKS = 1_000_000
+MAX_PAGES = 100_000
+MAX_ID = 2**53
 MAX_TEXTS = 200
 MAX_TEXT_LENGTH = 2000
 
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 Texts = Annotated[list[Text], Field(max_length=MAX_TEXTS)]
+Name = Annotated[str, Field(max_length=200)]
+Search = Annotated[
+    str, Field(max_length=500, description="Only those that show this phrase, in any case. Quotes make several.")
+]
+Every = Literal["day", "week"]
 
 
 class CheckOptions(BaseModel):
@@ -41,14 +50,50 @@ class LinkList(RunOptions):
     name: str = Field(default="list", min_length=1, max_length=200, description="What to call the list in reports.")
 
 
-class FileOptions(RunOptions):
+class Site(RunOptions):
+    url: Text = Field(description="Where to start. The pages under it are followed, and other links checked once.")
+    name: Name = Field(default="", description="What to call the run.")
+    depth: int | None = Field(default=None, ge=0, le=1000, description="Only links within this many clicks.")
+    max_pages: int = Field(default=10_000, ge=1, le=MAX_PAGES, description="Follow the links of so many pages.")
+    internal: bool = Field(default=False, description="Check only the links inside the site.")
+
+
+class Reading(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
     column: Texts = Field(default=[], description="The columns with the links, if they are not found by themselves.")
     sheet: Texts = Field(default=[], description="Read only these sheets of a workbook.")
     encoding: Text | None = Field(default=None, description="The file's, if it is not Unicode or Western European.")
 
 
+class FileOptions(Reading, RunOptions):
+    name: Name = Field(default="", description="What to call the run, if not by the file's name.")
+
+
 class Upload(FileOptions):
-    file: UploadFile = Field(description="A list in any format that `linkcheck check` reads.")
+    file: UploadFile = Field(description="A list or a document, in any format that `linkcheck check` reads.")
+
+
+class Repeat(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    every: Every
+
+
+class Repeating(BaseModel):
+    every: Every
+    next_at: str
+
+
+class ResultFilter(BaseModel):
+    verdict: list[Verdict] = Field(default=[], description="Only these verdicts. Repeatable.")
+    reason: Reason | None = Field(default=None, description="Only this reason.")
+    trend: Trend | None = Field(default=None, description="Only links that compare so with their earlier checks.")
+    containing: Search = ""
+
+    @property
+    def wanted(self) -> run_pages.Filter:
+        return run_pages.Filter(self.verdict, self.reason, self.trend, self.containing)
 
 
 class Run(BaseModel):
@@ -62,6 +107,16 @@ class Run(BaseModel):
     verdicts: dict[Verdict, int] | None = Field(
         default=None, description="How many links got each verdict. Null while it is running, and in a list of runs."
     )
+    verdicts_so_far: dict[Verdict, int] = Field(description="The same counts, at any time.")
+    trends: dict[Trend, int] = Field(description="How many links changed since their last check, or stay broken.")
+    repeats: Repeating | None
+    by_command: bool = Field(description="It was made from the command line. Only the store's owner sees it.")
+
+
+class RunDetail(Run):
+    reasons: dict[Reason, int]
+    rules: dict[str, Any] = Field(description="The options that its client chose.")
+    notes: list[str] = Field(description="What was left out of it, or slowed it.")
 
 
 class Runs(BaseModel):

@@ -16,12 +16,15 @@ from starlette.requests import ClientDisconnect
 
 from linkcheck.errors import InputError, LinkcheckError, OptionError
 from linkcheck.service.context import service_of
-from linkcheck.store.keys import application_of_key
+from linkcheck.store.keys import caller_with_key
 
 logger = logging.getLogger(__name__)
 
 Guard = Callable[[Request], Awaitable[None]]
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 Refuse = Callable[[Request, int, str], Response]  # From the status and the message.
+
+REFUSALS = (AnyHttpException, RequestValidationError, LinkcheckError, ClientDisconnect)
 
 _SCHEME = re.compile(r'(?:bearer\s+|token\s+token=\s*)"?([^",;\s]*)', re.IGNORECASE)
 
@@ -45,19 +48,21 @@ def native_refusal(request: Request, status: int, message: str) -> Response:
     return json_response({"error": {"status": status, "message": message}}, status, headers)
 
 
-def guarded_router(guard: Guard, refuse: Refuse, **arguments: Any) -> APIRouter:
-    """Its handlers refuse by raising HTTPException, or a LinkcheckError."""
+def guarded_router(
+    guard: Guard, refuse: Refuse, wrap: Callable[[Handler], Handler] | None = None, **arguments: Any
+) -> APIRouter:
+    """Its handlers refuse by raising HTTPException, or a LinkcheckError. `wrap` takes effect inside the guard."""
 
     class Route(APIRoute):
-        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-            handle = super().get_route_handler()
+        def get_route_handler(self) -> Handler:
+            handle = wrap(super().get_route_handler()) if wrap else super().get_route_handler()
 
             async def guarded(request: Request) -> Response:
                 try:
                     await guard(request)
                     return await handle(request)
-                except (AnyHttpException, RequestValidationError, LinkcheckError, ClientDisconnect) as error:
-                    return refuse(request, *_explain(error))
+                except REFUSALS as error:
+                    return refuse(request, *explain(error))
 
             return guarded
 
@@ -86,12 +91,12 @@ def describe_invalid(fault: Mapping[str, Any]) -> str:
 async def _require_key(request: Request) -> None:
     header = request.headers.get("authorization", "").strip()
     key = found[1] if (found := _SCHEME.match(header)) else header
-    request.state.application = await (await service_of(request)).call(application_of_key, key)
-    if not request.state.application:
+    request.state.caller = await (await service_of(request)).call(caller_with_key, key)
+    if not request.state.caller:
         raise HTTPException(401, "the Authorization header has no key, or one that is wrong, expired or revoked")
 
 
-def _explain(error: Exception) -> tuple[int, str]:
+def explain(error: Exception) -> tuple[int, str]:
     if isinstance(error, AnyHttpException):
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):

@@ -33,10 +33,15 @@ def serve(config: ServiceConfig, host: str, port: int) -> None:
         atexit.register(lock.release)  # Not sooner: a thread may still be loading a list.
         listener = _listen(host, port)
         submissions.delete_unaccepted(store)
-        if not keys.list_keys(store):
+        if not (known := keys.list_keys(store)):
             key = keys.create_key(store, FIRST_APPLICATION)
             click.echo(f'The key of the application "{FIRST_APPLICATION}", shown only this once: {key}')
-    click.echo(f"Serving on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        application = next((key.app for key in known if key.state == "active"), FIRST_APPLICATION)
+        code = keys.create_code(store, application)
+    port = listener.getsockname()[1]
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    click.echo(f'To sign in once as "{application}", open {_origin(reachable, port)}{keys.SIGN_IN_PATH}{code}')
+    click.echo(f"Serving on {_origin(host, port)}")
     settings = uvicorn.Config(
         app,
         log_config=None,
@@ -50,6 +55,10 @@ def serve(config: ServiceConfig, host: str, port: int) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, server.handle_exit)  # uvicorn raises it again once it has stopped, which must not kill.
     server.run([listener])
+
+
+def _origin(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def _listen(host: str, port: int) -> socket.socket:

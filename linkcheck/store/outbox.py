@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from linkcheck.items import timestamp
 from linkcheck.net.guard import AddressRules
+from linkcheck.store import receipts
 from linkcheck.store.database import Store
 from linkcheck.store.notes import set_note
 
@@ -216,6 +217,7 @@ def readdress_webhooks(
 
 
 def _remove(store: Store, delivery_id: int, fate: Literal["delivered", "discarded", "expired"]) -> None:
+    receipts.settle(store, delivery_id, fate)
     for watch, url in store.execute("DELETE FROM outbox WHERE id = ? RETURNING watch, url", (delivery_id,)):
         if following := _first_of_watch(store, watch, url):
             store.execute("UPDATE outbox SET due = 0 WHERE id = ? AND due = ?", (following, HELD))

@@ -1,14 +1,13 @@
 """The runs that the service has accepted. Whatever a client can ask for is looked up under its application's name."""
 
-import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import takewhile
 from operator import attrgetter, itemgetter
 from typing import Any, Literal, NamedTuple
 
 from linkcheck.items import Result
-from linkcheck.reasons import Verdict
+from linkcheck.store import run_pages
 from linkcheck.store.database import Store
 from linkcheck.store.results import results_by_id
 from linkcheck.store.runs import delete_run
@@ -26,6 +25,7 @@ class Submission(NamedTuple):
     finished_at: str | None
     account: str | None
     batch: str | None
+    by_command: bool = False  # It was made from the command line, and the service only shows it.
 
 
 class BatchSettings(NamedTuple):
@@ -47,12 +47,27 @@ def accept(store: Store, run_id: int, app: str, account: str | None, batch: str 
     return _select(store, app, "run = ?", run_id)[0]
 
 
-def find(store: Store, app: str, run_id: int) -> Submission | None:
-    return next(iter(_select(store, app, "run = ?", run_id)), None)
+def find(store: Store, app: str, run_id: int, *, with_commands: bool = False) -> Submission | None:
+    found = _select(store, app, "run = ?", run_id)
+    return next(iter(found or (_of_commands(store, "id = ?", run_id) if with_commands else ())), None)
 
 
-def newest(store: Store, app: str, *, before: int, limit: int) -> list[Submission]:
-    return _select(store, app, "run < ? ORDER BY run DESC LIMIT ?", before, limit)
+def newest(store: Store, app: str, *, before: int, limit: int, with_commands: bool = False) -> list[Submission]:
+    found = _select(store, app, "run < ? ORDER BY run DESC LIMIT ?", before, limit)
+    if with_commands:
+        found += _of_commands(store, "id < ? ORDER BY id DESC LIMIT ?", before, limit)
+    return sorted(found, reverse=True)[:limit]
+
+
+def ids_after(store: Store, app: str, after: int, limit: int, *, with_commands: bool) -> list[int]:
+    """Of the next runs that are newer than one, oldest first."""
+    rows = store.execute(
+        "SELECT run FROM submissions WHERE app = :app AND run > :after UNION ALL"
+        " SELECT id FROM runs WHERE :commands AND app IS NULL AND loaded_at IS NOT NULL AND id > :after"
+        " ORDER BY 1 LIMIT :limit",
+        {"app": app, "after": after, "commands": with_commands, "limit": limit},
+    )
+    return [run_id for (run_id,) in rows]
 
 
 def find_batch(store: Store, app: str, account: str, batch: str) -> Submission | None:
@@ -84,6 +99,10 @@ def backlog(store: Store) -> tuple[int, int, int]:
     return runs, links, deliveries
 
 
+def rename(store: Store, run_id: int, title: str) -> None:
+    store.execute("UPDATE runs SET title = ? WHERE id = ?", (title, run_id))
+
+
 def cancel(store: Store, run_id: int) -> None:
     store.execute("UPDATE submissions SET state = 'cancelled' WHERE run = ? AND state = 'running'", (run_id,))
 
@@ -94,7 +113,9 @@ def delete(store: Store, run_id: int) -> None:
 
 
 def delete_older(store: Store, moment: str) -> None:
-    for (run_id,) in store.execute("SELECT run FROM submissions WHERE accepted_at < ?", (moment,)):
+    for (run_id,) in store.execute(
+        "SELECT run FROM submissions WHERE accepted_at < ? AND run NOT IN (SELECT run FROM repeating_runs)", (moment,)
+    ):
         delete(store, run_id)
     # The crawl can store one more callback for a run that has just been deleted.
     store.execute("DELETE FROM outbox WHERE app IS NOT NULL AND run IS NOT NULL AND run NOT IN (SELECT id FROM runs)")
@@ -118,14 +139,10 @@ def failures(store: Store, run_id: int) -> Sequence[tuple[str, str, str, str | N
 
 
 def result_page(
-    store: Store, run: Submission, verdicts: Collection[Verdict], after: int, limit: int
+    store: Store, run: Submission, wanted: run_pages.Filter, after: int, limit: int
 ) -> tuple[list[Result], bool]:
     """Results in input order, and whether more will follow. It never passes a link that will yet get a result."""
-    rows = store.execute(
-        "SELECT id, verdict FROM links INDEXED BY links_by_run WHERE run = ? AND id > ?"
-        " AND (verdict IN (SELECT value FROM json_each(?)) OR (? AND verdict IS NULL)) ORDER BY id LIMIT ?",
-        (run.id, after, json.dumps(list(verdicts)), run.state == "running", limit + 1),
-    )
+    rows = run_pages.in_order(store, run.id, wanted, after, limit + 1, with_pending=run.state == "running")
     ready = [id_ for id_, _ in takewhile(itemgetter(1), rows[:limit])]
     return sorted(results_by_id(store, ready), key=attrgetter("id")), len(rows) > len(ready)
 
@@ -155,4 +172,24 @@ def _select(store: Store, app: str, where: str, *parameters: Any) -> list[Submis
         f" FROM submissions JOIN runs ON runs.id = run WHERE submissions.app = ? AND {where}",
         (app, *parameters),
     )
-    return list(map(Submission._make, rows))
+    return [Submission(*row) for row in rows]
+
+
+def _of_commands(store: Store, where: str, *parameters: Any) -> list[Submission]:
+    rows = store.execute(
+        "SELECT id, title, total, done, created_at, finished_at FROM runs"
+        f" WHERE app IS NULL AND loaded_at IS NOT NULL AND {where}",
+        parameters,
+    )
+    return [
+        Submission(id_, title, _state_of_command(store, id_, finished), total, done, began, finished, None, None, True)
+        for id_, title, total, done, began, finished in rows
+    ]
+
+
+def _state_of_command(store: Store, run_id: int, finished_at: str | None) -> State:
+    if finished_at:
+        return "complete"
+    if lock := store.try_lock(f"run-{run_id}"):  # Its command has ended.
+        lock.release()
+    return "cancelled" if lock else "running"

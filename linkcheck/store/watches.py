@@ -1,21 +1,23 @@
-"""Watched links: what clients add, read and remove, and the queue of those that are due."""
+"""Watched links: adding and editing them, and the queue of those that are due."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
 
+from linkcheck.store import outbox
 from linkcheck.store.database import Store
+from linkcheck.store.search import fingerprint, searchable
 from linkcheck.urls import rough_host
 
-STATES = ("new", "ok", "broken", "denied", "skipped")
 ASKED_FOR = 5  # The rank of a check that someone asked for, above that of any link.
 
 DUE = "SELECT id FROM watches WHERE queued = 0 AND due <= ? ORDER BY due LIMIT ?"
 
 
 class Watch(NamedTuple):
-    """A row of `watches`, where the migration explains each column."""
+    """A row of `watches`, where the migrations explain each column."""
 
     id: int
     app: str
@@ -32,28 +34,84 @@ class Watch(NamedTuple):
     message: str | None
     problem: str | None
     memory: str
-    history: str
+    name: str
+    tags: str
+    failure_text: str
+    extra: str
+    paused: int
+    since: float | None
+    inconclusive: int
+    last_check: str | None
+    uptime: str
+    listed_as: str
 
+
+class Labels(NamedTuple):
+    """What a client says of a watch beside its link."""
+
+    name: str = ""
+    tags: Sequence[str] = ()
+    failure_text: Sequence[str] = ()
+
+
+NO_LABELS = Labels()
 
 _SELECT = f"SELECT {', '.join(Watch._fields)} FROM watches"
+_ADD = (
+    "INSERT OR IGNORE INTO watches"
+    " (fingerprint, url, host_and_app, searchable, extra, app, created, due, name, tags, failure_text)"
+    " SELECT * FROM (VALUES {values})"
+)
+_UNLESS_WATCHED = " WHERE NOT EXISTS (SELECT 1 FROM watches WHERE fingerprint = column1 AND +app = column6)"
+_CHECKED = (
+    *("rank", "turn", "checked", "state", "reason", "message", "problem", "memory"),
+    *("since", "inconclusive", "last_check", "uptime"),
+)
 
 
-def add(store: Store, app: str, urls: Sequence[str], now: float, due: float | None, schedule: str) -> int:
-    """How many of them were new. `schedule` is the digest of the schedule that gave `due`."""
-    rows = [(app, url, f"{rough_host(url)} {app}", now, due) for url in urls]
+def add(
+    store: Store,
+    app: str,
+    urls: Sequence[str],
+    now: float,
+    due: float | None,
+    schedule: str,
+    *,
+    labels: Labels = NO_LABELS,
+    columns: Mapping[str, Mapping[str, Any]] | None = None,
+    each_spelling: bool = False,
+) -> int:
+    """How many of them were new. `schedule` is the digest of the application's; `columns` are by link."""
+    rows: dict[str | int, tuple[Any, ...]] = {}
+    common = (app, now, due, labels.name, _json(labels.tags), _json(labels.failure_text))
+    for url in urls:
+        mark, cells = fingerprint(app, url), (columns or {}).get(url, {})
+        text = searchable(url, labels.name, labels.tags, cells.values())
+        row = (mark, url, f"{rough_host(url)} {app}", text, _json(cells), *common)
+        rows.setdefault(url if each_spelling else mark, row)
     with store.transaction():
         store.execute("INSERT OR IGNORE INTO watch_apps (app, schedule) VALUES (?, ?)", (app, schedule))
-        return store.execute_values(
-            "INSERT OR IGNORE INTO watches (app, url, host_and_app, created, due) VALUES {values}", rows
-        )
+        return store.execute_values(_ADD if each_spelling else _ADD + _UNLESS_WATCHED, list(rows.values()))
+
+
+def relabel(store: Store, watch: Watch, labels: Labels) -> None:
+    text = searchable(watch.url, labels.name, labels.tags, orjson.loads(watch.extra).values())
+    store.execute(
+        "UPDATE watches SET name = ?, tags = ?, failure_text = ?, searchable = ? WHERE id = ?",
+        (labels.name, _json(labels.tags), _json(labels.failure_text), text, watch.id),
+    )
 
 
 def remove_urls(store: Store, app: str, urls: Iterable[str]) -> int:
-    sql = "DELETE FROM watches WHERE app = ? AND url IN (SELECT value FROM json_each(?)) RETURNING 1"
-    return len(store.execute(sql, (app, orjson.dumps(list(urls)).decode())))
+    sql = "DELETE FROM watches WHERE app = ? AND url IN (SELECT value FROM json_each(?)) RETURNING id"
+    with store.transaction():
+        removed = [watch_id for (watch_id,) in store.execute(sql, (app, _json(list(urls))))]
+        outbox.discard_for_watches(store, removed)
+    return len(removed)
 
 
 def remove(store: Store, app: str, watch_id: int) -> bool:
+    """For a condition: the alerts that wait are still sent."""
     return bool(store.execute("DELETE FROM watches WHERE id = ? AND app = ? RETURNING 1", (watch_id, app)))
 
 
@@ -63,23 +121,17 @@ def ask_for_check(store: Store, app: str, watch_id: int) -> bool:
 
 
 def get(store: Store, app: str, watch_id: int) -> Watch | None:
-    return next(map(Watch._make, store.execute(f"{_SELECT} WHERE id = ? AND app = ?", (watch_id, app))), None)
+    return next(iter(select(store, "id = ? AND app = ?", watch_id, app)), None)
 
 
-def newest(store: Store, app: str, *, state: str | None, containing: str, before: int, limit: int) -> list[Watch]:
-    """One indexed read for each state, so that a page costs the same however many watches there are."""
-    sql = f"{_SELECT} WHERE app = ? AND state = ? AND id < ? AND instr(lower(url), lower(?)) ORDER BY id DESC LIMIT ?"
-    rows = [
-        row
-        for each in ([state] if state else STATES)
-        for row in store.execute(sql, (app, each, before, containing, limit))
-    ]
-    return list(map(Watch._make, sorted(rows, reverse=True)[:limit]))
+def select(store: Store, where: str, *parameters: Any) -> list[Watch]:
+    """For this package's own queries: `where` is SQL."""
+    return list(map(Watch._make, store.execute(f"{_SELECT} WHERE {where}", parameters)))
 
 
-def count_states(store: Store, app: str) -> dict[str, int]:
-    counts = store.execute("SELECT state, count(*) FROM watches WHERE app = ? GROUP BY state", (app,))
-    return dict.fromkeys(STATES, 0) | dict(counts)
+def still_watched(store: Store, ids: Sequence[int]) -> set[int]:
+    sql = "SELECT json_group_array(id) FROM watches WHERE id IN (SELECT value FROM json_each(?))"
+    return set(orjson.loads(store.execute(sql, (_json(ids),))[0][0]))
 
 
 def any_due(store: Store, now: float) -> bool:
@@ -106,13 +158,25 @@ def queued(store: Store, rank: int, host_and_app: str, limit: int) -> list[Watch
 
 def save_checked(store: Store, checked: Sequence[Watch]) -> None:
     """A watch leaves the queue, unless someone has asked for a check since this one began."""
-    names = ("due", "rank", "turn", "checked", "state", "reason", "message", "problem", "memory", "history")
-    changes = ", ".join(f"{name} = new.column{at}" for at, name in enumerate(names, 3))
+    changes = ", ".join(f"{name} = new.column{at}" for at, name in enumerate(_CHECKED, 4))
     store.execute_values(
-        f"UPDATE watches SET queued = iif(queued > new.column2, queued, 0), {changes}"
-        " FROM (VALUES {values}) AS new WHERE id = new.column1",
-        [(watch.id, watch.queued, *(getattr(watch, name) for name in names)) for watch in checked],
+        f"UPDATE watches SET queued = iif(queued > new.column2, queued, 0), due = iif(paused, NULL, new.column3),"
+        f" {changes} FROM (VALUES {{values}}) AS new WHERE id = new.column1",
+        [(watch.id, watch.queued, watch.due, *(getattr(watch, name) for name in _CHECKED)) for watch in checked],
     )
+
+
+def count_checks(store: Store, verdicts: Counter[str]) -> None:
+    store.execute_values(
+        "INSERT INTO watch_checks VALUES {values} ON CONFLICT DO UPDATE SET checks = checks + excluded.checks",
+        list(verdicts.items()),
+    )
+
+
+def totals(store: Store) -> tuple[dict[str, int], dict[str, int]]:
+    """Of all applications together: checks by verdict, and watches by how they are listed."""
+    listed = store.execute("SELECT listed_as, sum(watches) FROM watch_counts GROUP BY 1")
+    return dict(store.execute("SELECT verdict, checks FROM watch_checks")), dict(listed)
 
 
 def known_apps(store: Store) -> list[Any]:
@@ -128,6 +192,22 @@ def reschedule(store: Store, app: str, now: float, ticks: Sequence[tuple[float, 
     """Give each watch that is not due the tick of the first pair whose age limit it is under."""
     due = f"CASE {'WHEN ? - created < ? THEN ? ' * len(ticks)}END" if ticks else "NULL"
     store.execute(
-        f"UPDATE watches SET due = {due} WHERE app = ? AND queued = 0 AND (due IS NULL OR due > ?)",
+        f"UPDATE watches SET due = {due} WHERE app = ? AND queued = 0 AND NOT paused AND (due IS NULL OR due > ?)",
         (*(value for limit, tick in ticks for value in (now, limit, tick)), app, now),
     )
+
+
+def client_webhook(store: Store, app: str) -> tuple[str, str] | None:
+    """The address and the secret that were set through the page or the API."""
+    return next(iter(store.execute("SELECT url, secret FROM client_webhooks WHERE app = ?", (app,))), None)
+
+
+def set_client_webhook(store: Store, app: str, url_and_secret: tuple[str, str] | None) -> None:
+    if url_and_secret:
+        store.execute("REPLACE INTO client_webhooks VALUES (?, ?, ?)", (app, *url_and_secret))
+    else:
+        store.execute("DELETE FROM client_webhooks WHERE app = ?", (app,))
+
+
+def _json(value: Any) -> str:
+    return orjson.dumps(value, default=str).decode()

@@ -1,8 +1,6 @@
 """Telling an application that a condition applies: its signed webhook, and notices by mail or chat."""
 
-import asyncio
 import hmac
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,10 +8,9 @@ from urllib.parse import quote_plus
 
 import orjson
 
-from linkcheck.delivery.sender import Sender
-from linkcheck.errors import MissingExtra
-from linkcheck.store.database import Store, Writer
-from linkcheck.store.outbox import Delivery, Kind
+from linkcheck.delivery import notices
+from linkcheck.delivery.notices import NoticeSender as NoticeSender
+from linkcheck.delivery.notices import notice_service as notice_service
 from linkcheck.urls import mask_password
 
 SIGNATURE_HEADERS = ("X-Signature", "X-Watchbot-Signature")
@@ -24,6 +21,7 @@ class Alert(NamedTuple):
     condition: str
     at: float
     data: Any
+    only_for_people: bool = False  # It is not sent to the webhook of the application's file.
 
     @property
     def about(self) -> str:
@@ -54,33 +52,8 @@ def describe(data: Any) -> str:
     return "" if data is True else str(data)
 
 
-def notice_body(alert: Alert) -> bytes:
-    text = f"{mask_password(alert.link)}\n{describe(alert.data)}".strip()
-    # A page's text must not summon a whole chat channel, as <!channel> and @everyone would.
-    quiet = text.replace("<", "<\u200b").replace("@everyone", "@\u200beveryone").replace("@here", "@\u200bhere")
-    return orjson.dumps({"title": f"linkcheck: {alert.condition}", "body": quiet})
-
-
-def notice_service(address: str) -> Any:
-    try:
-        import apprise
-    except ImportError:
-        raise ValueError(str(MissingExtra("notify", "sending notices"))) from None
-    logging.getLogger("apprise").propagate = False  # Its warnings can quote an address.
-    service = apprise.Apprise()
-    if not service.add(address) or len(service) != 1:
-        raise ValueError("expected one address that Apprise knows, such as mailto://user:password@example.com")
-    return service
-
-
-class NoticeSender(Sender):
-    def __init__(self, store: Store, writer: Writer, addresses: Mapping[str, str]) -> None:
-        super().__init__(store, writer, Kind.NOTICE)
-        self._services = {receiver: notice_service(address) for receiver, address in addresses.items()}
-
-    async def send(self, delivery: Delivery) -> str | None:
-        if delivery.url not in self._services:
-            return "the application's file no longer has this address"
-        service = self._services[delivery.url]
-        sent = await asyncio.to_thread(service.notify, **orjson.loads(delivery.body), body_format="text")
-        return None if sent else f"Apprise could not send it by {service[0].service_name}"
+def notice_body(alert: Alert, name: str = "", columns: Mapping[str, Any] | None = None) -> bytes:
+    """`name` and `columns` are the watch's."""
+    cells = (f"{heading}: {cell}" for heading, cell in (columns or {}).items() if cell not in (None, ""))
+    text = "\n".join(filter(None, (name, mask_password(alert.link), describe(alert.data), *cells)))
+    return notices.notice_body(f"linkcheck: {alert.condition}", text)

@@ -1,4 +1,4 @@
-"""One check of one watch: ask its conditions, and work out its new row and the alerts to send."""
+"""One check of one watch: fetch its link, and ask its conditions."""
 
 import asyncio
 import inspect
@@ -9,51 +9,35 @@ import traceback
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any
 
 import orjson
 
 from linkcheck.engine.link_check import Plan
-from linkcheck.items import Result, timestamp
+from linkcheck.items import Result
+from linkcheck.options import Options
 from linkcheck.reasons import check_failed
 from linkcheck.store.watches import ASKED_FOR, Watch
 from linkcheck.urls import mask_password
 from linkcheck.verdicts.questions import WHOLE_PAGE
-from linkcheck.watch.alerts import Alert, describe
+from linkcheck.watch.alerts import Alert
 from linkcheck.watch.applications import Application, Rule
-from linkcheck.watch.conditions import Reads
+from linkcheck.watch.conditions import BUILT_IN, Reads
 from linkcheck.watch.conditions.outside import Apis, Lookup
+from linkcheck.watch.doubt import UNREACHABLE, follow_503, follow_silence
+from linkcheck.watch.outcome import Findings, outcome_of
+from linkcheck.watch.outcome import Outcome as Outcome
 from linkcheck.watch.visit import CannotTell, Visit
 
 logger = logging.getLogger(__name__)
 
-HISTORY_LENGTH = 50
-MAX_NOTE_LENGTH = 700
 MAX_JSON_BYTES = 64_000  # Of a condition's state, and of its data.
 CUSTOM_SECONDS = 60
 CUSTOM_THREADS = 16
 
 Fetcher = Callable[[Plan], Awaitable[Result]]  # Checks the link.
-
-
-@dataclass
-class Outcome:
-    watch: Watch
-    alerts: list[Alert] = field(default_factory=list)
-    removed: bool = False
-
-
-@dataclass
-class _Findings:
-    """What a check has gathered so far."""
-
-    states: dict[str, Any]
-    alerts: list[Alert] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    put_off: dict[str, float] = field(default_factory=dict)  # When each of these conditions wants another look.
-    popularity: int | None = None
 
 
 class Examiner:
@@ -67,31 +51,46 @@ class Examiner:
     async def examine(self, watch: Watch, app: Application, fetch: Fetcher) -> Outcome:
         memory = orjson.loads(watch.memory)
         rules = _matching_rules(app, watch.url)
-        found = _Findings({key: state for key, state in memory.get("states", {}).items() if key in rules})
+        states = {key: state for key, state in memory.get("states", {}).items() if key in rules}
+        found = Findings(states, memory.get("doubts", {}))
+        alarm = next((rule for rule in rules.values() if rule.name == "broken"), None)
         # A look between two ticks is only for the conditions that asked for it.
         if "again" in memory and watch.queued != ASKED_FOR and self._clock() < (memory["tick"] or math.inf):
             rules = {key: rule for key, rule in rules.items() if key in memory["again"]}
         reads = {rule.condition.reads for rule in rules.values()}
-        result = None if reads == {Reads.API} else await fetch(_plan_for(rules.values()))
+        if reads != {Reads.API}:
+            found.result = await fetch(_plan_for(rules.values()))
+            self._follow_doubts(watch, found.result, alarm, found)
+        result = found.result
         if result and result.reason.inconclusive:
             found.problems.append(result.message)
             result = None
+        removed = False
         for key, rule in rules.items():
-            if result or rule.condition.reads is Reads.API:
-                fired = await self._ask(rule, key, watch, app, result, found)
-                if fired and rule.removes:
-                    return Outcome(watch, found.alerts, removed=True)
-        return Outcome(self._updated(watch, app, result, found), found.alerts)
+            if not removed and (result or rule.condition.reads is Reads.API):
+                removed = await self._ask(rule, key, watch, app, result, found) and rule.removes
+        outcome = outcome_of(watch, app, found, self._clock())
+        outcome.removed = removed
+        return outcome
 
     def failed(self, watch: Watch, app: Application, error: Exception) -> Outcome:
         """A fault of our own costs a watch one check, and nothing that it remembers."""
         self._log_once("a watch could not be checked", error, app)
-        found = _Findings(orjson.loads(watch.memory).get("states", {}))
-        found.problems.append(check_failed(error).message)
-        return Outcome(self._updated(watch, app, None, found))
+        memory, result = orjson.loads(watch.memory), Result.of(check_failed(error))
+        found = Findings(memory.get("states", {}), memory.get("doubts", {}), result, problems=[result.message])
+        return outcome_of(watch, app, found, self._clock())
+
+    def _follow_doubts(self, watch: Watch, result: Result, alarm: Rule | None, found: Findings) -> None:
+        now, doubts = self._clock(), found.doubts
+        doubts["503"] = follow_503(result, doubts.get("503"), now)
+        failures = (alarm.options if alarm else BUILT_IN["broken"].defaults)["failures"]
+        doubts["silence"], data = follow_silence(result, doubts.get("silence"), now, failures)
+        if data:
+            # A receiver that was written for other conditions may take any alert for the end of its link.
+            found.alerts.append(Alert(watch.url, UNREACHABLE, now, data, only_for_people=alarm is None))
 
     async def _ask(
-        self, rule: Rule, key: str, watch: Watch, app: Application, result: Result | None, found: _Findings
+        self, rule: Rule, key: str, watch: Watch, app: Application, result: Result | None, found: Findings
     ) -> bool:
         now, state = self._clock(), _as_json(found.states.get(key, {}))
         given = (watch.url, now, state, rule.options, app.settings)
@@ -127,34 +126,6 @@ class Examiner:
             return answer
         return await asyncio.wait_for(answer, CUSTOM_SECONDS if rule.condition.custom else None)
 
-    def _updated(self, watch: Watch, app: Application, result: Result | None, found: _Findings) -> Watch:
-        now, events = self._clock(), []
-        state, reason, message = watch.state, watch.reason, watch.message
-        if result:
-            state = "denied" if result.reason.denied else result.verdict.replace("invalid", "broken")
-            reason, message = result.reason.value, result.message
-        elif not found.problems and state == "new":
-            state, reason, message = "ok", "ok", "Its service answered."
-        if reason != watch.reason:
-            events.append((state, message or ""))
-        events += [(f"alert: {alert.condition}", describe(alert.data)) for alert in found.alerts]
-        tick = app.schedule.next_check(watch.created, now)
-        memory: dict[str, Any] = {"states": {key: kept for key, kept in found.states.items() if kept}}
-        if found.put_off:
-            memory |= {"again": list(found.put_off), "tick": tick}
-        return watch._replace(
-            due=min([*found.put_off.values(), *([tick] if tick else [])], default=None),
-            rank=watch.rank if found.popularity is None else rank_of(found.popularity),
-            turn=watch.turn if found.put_off else now,
-            checked=now,
-            state=state,
-            reason=reason,
-            message=message,
-            problem=_note(" ".join(found.problems), app) or None,
-            memory=orjson.dumps(memory).decode(),
-            history=_extended(watch.history, events, now, app),
-        )
-
     def _log_once(self, what: str, error: BaseException, app: Application) -> None:
         """A fault that strikes one link often strikes a million."""
         if (what, type(error)) not in self._logged:
@@ -162,15 +133,21 @@ class Examiner:
             logger.error("%s\n%s", what, app.redact(mask_password("".join(traceback.format_exception(error)))))
 
 
+def options_for(watch: Watch, options: Options) -> Options:
+    """The service's, with the watch's own failure texts."""
+    return options if watch.failure_text == "[]" else _with_failure_text(options, watch.failure_text)
+
+
+@lru_cache(maxsize=256)
+def _with_failure_text(options: Options, texts: str) -> Options:
+    return replace(options, failure_text=(*options.failure_text, *orjson.loads(texts)))
+
+
 def _plan_for(rules: Collection[Rule]) -> Plan:
     """A custom condition gets the page itself. For ours, the worker that downloads it picks the text out."""
     ours = (rule for rule in rules if rule.condition.reads is Reads.TEXT and not rule.condition.custom)
     selectors = tuple({rule.options["selector"] or WHOLE_PAGE for rule in ours})
     return Plan(keeps_text=any(rule.condition.custom for rule in rules), selectors=selectors)
-
-
-def rank_of(popularity: int) -> int:
-    return 1 + sum(popularity >= least for least in (1, 10, 100))
 
 
 def _matching_rules(app: Application, url: str) -> dict[str, Rule]:
@@ -191,14 +168,3 @@ def _as_json(value: Any) -> Any:
     if len(text) > MAX_JSON_BYTES:
         raise ValueError(f"its state or its data is larger than {MAX_JSON_BYTES:,} bytes")
     return orjson.loads(text)
-
-
-def _note(text: str, app: Application) -> str:
-    return app.redact(mask_password(text))[:MAX_NOTE_LENGTH].encode(errors="replace").decode() if text else ""
-
-
-def _extended(history: str, events: list[tuple[str, str]], now: float, app: Application) -> str:
-    if not events:
-        return history
-    added = [{"at": timestamp(now), "event": event, "detail": _note(detail, app)} for event, detail in events]
-    return orjson.dumps([*orjson.loads(history), *added][-HISTORY_LENGTH:]).decode()

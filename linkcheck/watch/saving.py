@@ -2,21 +2,32 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
+
+import orjson
 
 from linkcheck.net.guard import AddressRules
 from linkcheck.reasons import Finding
-from linkcheck.store import outbox, watches
+from linkcheck.store import outbox, watch_events, watches
 from linkcheck.store.database import Store
+from linkcheck.store.watch_events import ALERT, REMOVED, NewEvent
+from linkcheck.store.watches import NO_LABELS, Labels
+from linkcheck.urls import mask_password
 from linkcheck.verdicts.inputs import read_input
-from linkcheck.watch.alerts import Alert, notice_body
+from linkcheck.watch.alerts import describe, notice_body
 from linkcheck.watch.applications import Application, Applications
-from linkcheck.watch.examine import Outcome
+from linkcheck.watch.outcome import Outcome, safe_note
+from linkcheck.watch.receivers import Guards, announce, client_webhook
+from linkcheck.watch.receivers import notice_receivers as notice_receivers
 
 ROWS_PER_TRANSACTION = 10_000  # Others that write to the store wait for no more than this.
 MAX_REFUSALS_LISTED = 100
+
+_SHOWN_BY_THE_STATE = ("broken", "recovered", "check404")  # Their alerts would repeat the news of its change.
 
 
 @dataclass
@@ -32,7 +43,16 @@ class Added:
             self.refusals.append((link[:1000], why))
 
 
-def add_watches(store: Store, app: Application, links: Iterable[str]) -> Added:
+def add_watches(
+    store: Store,
+    app: Application,
+    links: Iterable[str],
+    *,
+    labels: Labels = NO_LABELS,
+    columns: Mapping[str, Mapping[str, Any]] | None = None,
+    check_now: bool = True,
+    each_spelling: bool = False,
+) -> Added:
     """All the links are read before any is stored, so a list that turns out to be unreadable adds nothing."""
     report, good = Added(), []
     for link in links:
@@ -40,10 +60,11 @@ def add_watches(store: Store, app: Application, links: Iterable[str]) -> Added:
             report.refuse(link, why)
         else:
             good.append(link)
-    rest, now = iter(good), time.time()
+    rest, now, schedule = iter(good), time.time(), _digest(app.schedule)
+    due = now if check_now else app.schedule.next_check(now, now)
     while part := list(islice(rest, ROWS_PER_TRANSACTION)):
         report.added += watches.add(
-            store, app.name, part, now, app.schedule.next_check(now, now), _digest(app.schedule)
+            store, app.name, part, now, due, schedule, labels=labels, columns=columns, each_spelling=each_spelling
         )
     report.already_watched = len(good) - report.added
     return report
@@ -56,33 +77,39 @@ def _fault_of(link: str) -> str | None:
     return forms.message if isinstance(forms, Finding) else None
 
 
-def save_outcomes(store: Store, outcomes: Sequence[Outcome], apps: Applications, rules: AddressRules) -> None:
+def save_outcomes(
+    store: Store,
+    outcomes: Sequence[Outcome],
+    apps: Applications,
+    operators: AddressRules,
+    clients: AddressRules = AddressRules(trusted=False),  # noqa: B008  # It is frozen.
+) -> None:
     """Call it in one transaction: an alert is then queued exactly when what led to it is stored."""
-    for outcome in outcomes:
-        watch = outcome.watch
-        # The client may have removed the watch while it was being checked.
-        if outcome.alerts and watches.get(store, watch.app, watch.id):
-            for alert in outcome.alerts:
-                _enqueue(store, alert, watch.id, apps[watch.app], rules)
-        if outcome.removed:
-            watches.remove(store, watch.app, watch.id)
+    eventful = [outcome for outcome in outcomes if outcome.change or outcome.alerts]
+    # The client may have removed a watch while it was being checked.
+    kept = watches.still_watched(store, [outcome.watch.id for outcome in eventful])
+    eventful = [outcome for outcome in eventful if outcome.watch.id in kept]
+    watch_events.add(store, [outcome.change for outcome in eventful if outcome.change])
+    for outcome in eventful:
+        if outcome.alerts:
+            _save_alerts(store, outcome, apps[outcome.watch.app], Guards(operators, clients))
+    watch_events.trim(store, list(kept))
     watches.save_checked(store, [outcome.watch for outcome in outcomes if not outcome.removed])
+    watches.count_checks(store, Counter(outcome.verdict for outcome in outcomes if outcome.verdict))
 
 
-def _enqueue(store: Store, alert: Alert, watch_id: int, app: Application, rules: AddressRules) -> None:
-    def enqueue(kind: outbox.Kind, url: str, headers: dict[str, str], body: bytes) -> None:
-        outbox.enqueue(store, url, rules, headers, body, app=app.name, kind=kind, watch=watch_id, about=alert.about)
-
-    if webhook := app.webhook:
-        body = webhook.body(alert)
-        enqueue(outbox.Kind.WEBHOOK, webhook.url, webhook.signatures(body), body)
-    for receiver in notice_receivers(app):
-        enqueue(outbox.Kind.NOTICE, receiver, {}, notice_body(alert))
-
-
-def notice_receivers(app: Application) -> dict[str, str]:
-    """Each Apprise address, by what the outbox calls it: the address is itself a credential."""
-    return {f"notify[{number}] of {app.name}": address for number, address in enumerate(app.notify, 1)}
+def _save_alerts(store: Store, outcome: Outcome, app: Application, guards: Guards) -> None:
+    watch = outcome.watch
+    shown = mask_password(watch.url)
+    for alert in outcome.alerts:
+        detail, is_news = safe_note(describe(alert.data), app), alert.condition not in _SHOWN_BY_THE_STATE
+        event = NewEvent(app.name, watch.id, alert.at, ALERT + alert.condition, detail, shown, is_news)
+        announce(store, app, guards, alert, event, notice_body(alert, watch.name, orjson.loads(watch.extra)))
+    if outcome.removed:
+        last = outcome.alerts[-1]
+        why = safe_note(f"The condition {last.condition} has removeIfApplies. {watch.message or ''}".strip(), app)
+        watch_events.add(store, [NewEvent(app.name, watch.id, last.at, REMOVED, why, shown, is_news=True)])
+        watches.remove(store, watch.app, watch.id)
 
 
 def follow_files(store: Store, apps: Applications) -> None:
@@ -94,7 +121,8 @@ def follow_files(store: Store, apps: Applications) -> None:
             ticks = [(tier.until_age, app.schedule.next_tick(tier, now)) for tier in app.schedule.tiers]
             watches.reschedule(store, name, now, ticks)
         if app.webhook and webhook != _digest(app.webhook):
-            outbox.readdress_webhooks(store, name, app.webhook.url, app.webhook.signatures)
+            own = client_webhook(store, name)
+            outbox.readdress_webhooks(store, name, app.webhook.url, app.webhook.signatures, own.url if own else "")
         watches.remember_app(store, name, _digest(app.schedule), _digest(app.webhook))
     for kind in (outbox.Kind.WEBHOOK, outbox.Kind.NOTICE):
         outbox.free_claims(store, kind)

@@ -78,6 +78,6 @@ def test_nothing_is_open_but_health_signing_in_and_the_description(service):
     for route in iter_route_contexts(create_app(ServiceConfig(Options())).routes):
         for method in route.methods or ():
             reply = client.request(method, re.sub(r"\{.*?\}", "1", route.path))
-            if reply.status_code != 401 and reply.headers.get("location") != "/signin":
+            if reply.status_code != 401 and reply.headers.get("location", "").partition("?")[0] != "/signin":
                 answered.add(route.path)
     assert answered == {"/healthz", "/signin", "/api/v1/docs", "/api/v1/openapi.json"}

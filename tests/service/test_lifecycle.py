@@ -89,7 +89,7 @@ def test_the_first_key_is_shown_once_and_a_run_obeys_the_flags_of_the_restart(tm
             if flags is not None:
                 service.flags = flags
                 service.start()
-                assert service.log == f"Serving on {service.url}\n"
+                assert service.log.splitlines()[1:] == [f"Serving on {service.url}"]  # After the way to sign in.
                 assert [row["reason"] for row in results(api, run)] == ["private_address"]
 
 
@@ -114,5 +114,5 @@ def test_rendering_without_a_browser_stops_the_start(cli):
 @pytest.mark.parametrize("line", ['auth = "ann:hunter2"', 'header = ["X-Api-Key: 1"]'])
 def test_credentials_for_every_host_stop_the_start(cli, tmp_path, line):
     (tmp_path / "linkcheck.toml").write_text(line)
-    done = cli("serve", "--port", 0)
+    done = cli("serve", "--port", 0, "--config", "linkcheck.toml")
     assert (done.returncode, "would be sent to any site that a client names" in done.stderr) == (2, True)

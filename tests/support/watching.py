@@ -50,8 +50,9 @@ class Watching:
         return self._clients[app]
 
     def add(self, app, *links):
-        """Their watches, in the same order."""
-        assert self.client(app).post("/api/v1/watches", json={"links": links}).json()["added"] == len(links)
+        """Their watches, in the same order. They wait for the schedule, or for the test to ask."""
+        body = {"links": links, "check_now": False}
+        assert self.client(app).post("/api/v1/watches", json=body).json()["added"] == len(links)
         return [
             Watch(self, app, each["id"], link)
             for each, link in zip(self.listed(app)[: len(links)][::-1], links, strict=True)

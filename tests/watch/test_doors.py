@@ -1,14 +1,11 @@
-"""Watchbot's API, the native API and the pages."""
+"""Watchbot's API and the native API."""
 
-import re
 from urllib.parse import quote
 
 import pytest
 
-from tests.support.browser import in_browser
 from tests.support.doors import wait_until
 from tests.support.watching import Watching
-from tests.support.web import page, reply
 
 SUCCESS = (200, {"type": "success"})
 A, B, C = (f"https://{name}.invalid/a%20b?x=1&y=2#top" for name in "abc")
@@ -26,8 +23,7 @@ def said(answer):
 def watching(tmp_path_factory, sites):
     with Watching(tmp_path_factory.mktemp("doors"), sites) as watching:
         nowhere = {"callback_url": f"http://127.0.0.1:{sites.refusing_port()}/"}
-        for app in ("mine", "browser"):
-            watching.describe(app, "check404", webhook=nowhere)
+        watching.describe("mine", "check404", webhook=nowhere)
         yield watching.start()
 
 
@@ -113,34 +109,5 @@ def test_the_native_api_adds_from_any_list_and_pages_through_watches(watching):
     first = client.get("/api/v1/watches", params={"limit": 3}).json()
     second = client.get("/api/v1/watches", params={"limit": 3, "before": first["next"]}).json()
     assert [each["url"] for each in first["watches"] + second["watches"]] == [C, B, locked.replace("hunter2", "***"), A]
-    assert second["next"] is None and first["counts"]["new"] == 4
-    assert first["watches"][0]["next_check_at"] > first["watches"][0]["created_at"]
+    assert second["next"] is None and sum(first["counts"].values()) == 4
     assert (urls(watching, "native", containing="B.INVALID"), urls(watching, "native", state="denied")) == ([B], [])
-
-
-def test_the_pages_from_adding_to_removing(watching, sites, chromium):
-    site = sites.site({"/fine": page(), "*": reply(404)})
-    gone = site.url("/gone?<script>alert(1)</script>")
-
-    def visit(tab):
-        watching.service.sign_in(tab, "browser")
-        tab.get_by_role("link", name="Watches").click()
-        tab.get_by_label("one to a line").fill(f"{gone}\nnot a link")
-        file = {"name": "more.txt", "mimeType": "text/plain", "buffer": site.url("/fine").encode()}
-        tab.get_by_label("Or a file").set_input_files(file)
-        tab.get_by_role("button", name="Watch them").click()
-        assert re.match("Added: 2. Already watched: 0. Refused: 1.", tab.get_by_role("status").inner_text())
-
-        tab.get_by_role("link", name=gone).click()
-        tab.get_by_role("button", name="Check now").click()
-        tab.get_by_text("alert: check404").wait_for()
-        assert tab.locator("dd").first.inner_text() == "broken The server answered 404 Not Found."
-        assert tab.evaluate("document.documentElement.scrollWidth") <= 375
-        tab.get_by_role("button", name="Stop watching").click()
-        tab.get_by_role("link", name="Deliveries waiting: 1").click()
-        tab.get_by_text(f"check404: {gone}").wait_for()
-        tab.get_by_role("button", name="Discard").click()
-        tab.get_by_role("heading", name="Waiting deliveries: 0").wait_for()
-
-    in_browser(chromium, visit, viewport={"width": 375, "height": 700})
-    assert urls(watching, "browser") == [site.url("/fine")]

@@ -9,10 +9,10 @@ import pytest
 from linkcheck.engine.admission import Admission
 from linkcheck.engine.scheduler import Scheduler
 from linkcheck.net.guard import AddressRules
-from linkcheck.store import outbox, watches
+from linkcheck.store import outbox, watch_lists, watches
 from linkcheck.store.database import Store
 from linkcheck.watch.backlog import BY_POPULARITY, LEAST_POPULAR_EVERY, WatchBacklog
-from linkcheck.watch.examine import rank_of
+from linkcheck.watch.outcome import rank_of
 from tests.support.engine import allowance, on_fake_clock
 
 
@@ -143,7 +143,8 @@ def test_looking_for_work_costs_the_same_however_much_is_stored(store):
     def look():
         watches.any_due(store, 100)
         on_fake_clock(start)
-        watches.newest(store, "app", state=None, containing="", before=2**62, limit=50)
+        watch_lists.newest(store, "app", watch_lists.Filter(), 50)
+        watch_lists.count(store, "app", watch_lists.Filter())
         assert outbox.receivers_due(store, outbox.Kind.WEBHOOK) == ["http://a.invalid/"]
 
     costs = []

@@ -11,8 +11,9 @@ from linkcheck.reasons import Verdict
 from linkcheck.service.context import TheService, TheStore
 from linkcheck.service.crawl.supervisor import Supervisor
 from linkcheck.service.routing import json_response, keyed_router, native_refusal
-from linkcheck.store import submissions
+from linkcheck.store import submissions, watches
 from linkcheck.store.database import Store
+from linkcheck.store.watch_lists import LISTED_AS
 
 open_router = APIRouter(include_in_schema=False)
 router = keyed_router(native_refusal, include_in_schema=False)
@@ -50,3 +51,12 @@ class _Figures(Collector):
         for verdict in Verdict:
             checked.add_metric([verdict.value], status.checked.get(verdict, 0) if status else 0)
         yield checked
+        checks, listed = watches.totals(self._store)
+        watch_checks = CounterMetricFamily("linkcheck_watch_checks", "Checks of watched links.", labels=["verdict"])
+        for verdict in Verdict:
+            watch_checks.add_metric([verdict.value], checks.get(verdict, 0))
+        yield watch_checks
+        watched = GaugeMetricFamily("linkcheck_watches", "Watched links.", labels=["state"])
+        for state in LISTED_AS:
+            watched.add_metric([state], listed.get(state, 0))
+        yield watched

@@ -1,4 +1,4 @@
-"""Watchbot's API, for its clients."""
+"""Watchbot's API, for its clients. They know a link by its exact text, so here each spelling is a watch."""
 
 import json
 import re
@@ -7,10 +7,9 @@ from typing import Any
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from linkcheck.service.context import TheService
+from linkcheck.service.context import Profile, TheService
 from linkcheck.service.edge import MAX_BODY_BYTES
 from linkcheck.service.routing import json_response, keyed_router
-from linkcheck.service.watch_views import Profile
 from linkcheck.store import watches
 from linkcheck.watch.saving import add_watches
 
@@ -40,7 +39,7 @@ async def add(request: Request, app: Profile, service: TheService) -> Response:
     url = dict(await _parameters(request)).get("url")
     if url is None or (isinstance(url, str) and not url.strip()):
         return _error(400, MISSING_PARAMETERS, "Parameters missing")
-    report = await service.call(add_watches, app, _web_links([url]))
+    report = await service.call(add_watches, app, _web_links([url]), each_spelling=True)
     return json_response(SUCCESS) if report.added else _error(400, UNKNOWN, "Could not create link")
 
 
@@ -48,7 +47,7 @@ async def add(request: Request, app: Profile, service: TheService) -> Response:
 @router.post("/links/bulk.json")
 async def add_many(request: Request, app: Profile, service: TheService) -> Response:
     given = await _bulk_values(request)
-    added = (await service.call(add_watches, app, _web_links(given))).added
+    added = (await service.call(add_watches, app, _web_links(given), each_spelling=True)).added
     message = f"{added} links created successfully and {len(given) - added} links failed"
     return json_response(SUCCESS | {"data": {"message": message, "code": WARNING}})
 

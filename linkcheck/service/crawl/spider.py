@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from linkcheck.engine.frontier import OpenTarget
@@ -17,8 +16,9 @@ from linkcheck.items import Result
 from linkcheck.net.guard import AddressRules
 from linkcheck.options import Options
 from linkcheck.scrapy_core.signals import results_stored
-from linkcheck.service.config import CLIENT_OPTIONS, ServiceConfig
+from linkcheck.service.config import ServiceConfig
 from linkcheck.service.crawl.batch_rate import BatchRate
+from linkcheck.service.run_options import as_of_now
 from linkcheck.spiders.base import DrainSpider, unforeseen
 from linkcheck.store import submissions
 from linkcheck.store.runs import get_run
@@ -95,9 +95,7 @@ class ServiceSpider(DrainSpider):
             self.crawl.frontier.drop(run_id)
         for run_id in sorted(self._running.keys() - known.keys()):
             if run := get_run(store, run_id):
-                run.options = replace(
-                    self.crawl.options, **{name: getattr(run.options, name) for name in CLIENT_OPTIONS}
-                )
+                run.options = as_of_now(run.options, self.crawl.options)
                 self.add_run(run)
 
     def _count(self, results: list[Result]) -> None:

@@ -18,7 +18,7 @@ async def docs(request: Request) -> Response:
 
 
 def _prose(text: str) -> Markup:
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _type_of(schema: dict[str, Any]) -> Markup:
@@ -27,7 +27,7 @@ def _type_of(schema: dict[str, Any]) -> Markup:
     if "anyOf" in schema:
         return Markup(" or ").join(map(_type_of, schema["anyOf"]))
     if "items" in schema:
-        return "list of " + _type_of(schema["items"])
+        return Markup("list of ") + _type_of(schema["items"])
     if "enum" in schema:
         return Markup(" or ").join(Markup("<code>{}</code>").format(value) for value in schema["enum"])
     if "contentMediaType" in schema:

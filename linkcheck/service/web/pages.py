@@ -1,18 +1,20 @@
 """What every web page needs: its session, the guard against other sites' forms, and the templates."""
 
 import hmac
+from functools import partial
 from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
 
 from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from linkcheck.service.context import service_of
 from linkcheck.service.edge import MAX_BODY_BYTES
 from linkcheck.service.routing import guarded_router
-from linkcheck.store.keys import application_of_session
-
-SESSION_COOKIE = "linkcheck_session"
+from linkcheck.service.web.forms import SESSION_COOKIE, own_path, see_other, with_forms
+from linkcheck.service.web.wording import FILTERS
+from linkcheck.store.keys import caller_with_session
 
 templates = Environment(
     loader=PackageLoader("linkcheck.service.web"),
@@ -20,29 +22,45 @@ templates = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    auto_reload=False,
 )
-templates.filters["number"] = "{:,}".format
-templates.filters["moment"] = lambda stamp: f"{stamp[:10]} {stamp[11:16]} UTC"
+templates.filters |= FILTERS
 
 
 def page_router(**arguments: Any) -> APIRouter:
     """Pages for whoever has signed in. Each form that posts to one must hold `{% include "guard.html" %}`."""
-    return guarded_router(_require_session, refusal_page, include_in_schema=False, **arguments)
+    return guarded_router(_require_session, refusal_page, with_forms, include_in_schema=False, **arguments)
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
-    application = getattr(request.state, "application", None)
-    common = {"application": application, "path": request.scope["path"], "form_token": _form_token(request)}
+    notice = getattr(request.state, "notice", None)
+    common = {
+        "caller": getattr(request.state, "caller", None),
+        "path": request.scope["path"],
+        "address": partial(address, request),
+        "form_token": _form_token(request),
+        "notice": notice,
+        "typed": (notice and notice.typed) or {},
+        "is_checking": request.app.state.service.crawl.is_at_work,
+    }
     text = templates.get_template(template).render(common | values)
     return HTMLResponse(text.encode(errors="replace"), status)
 
 
-def see_other(path: str) -> Response:
-    return RedirectResponse(path, 303)
+def address(request: Request, path: str | None = None, /, **changes: object) -> str:
+    """This page's, or another path with this page's query. A change replaces a parameter, or with None drops it."""
+    kept = [(name, value) for name, value in request.query_params.multi_items() if name not in changes]
+    query = urlencode([(name, value) for name, value in (*kept, *changes.items()) if value not in (None, "")])
+    return (path or quote(request.scope["path"])) + (f"?{query}" if query else "")
 
 
 def refusal_page(request: Request, status: int, message: str) -> Response:
-    return see_other("/signin") if status == 401 else render(request, "refusal.html", status, message=message)
+    if status != 401:
+        return render(request, "refusal.html", status, message=message, is_missing=status == 404)
+    wanted = address(request)
+    if request.method != "GET":  # The page that held the form.
+        wanted = own_path(urlsplit(request.headers.get("referer", ""))._replace(scheme="", netloc="").geturl())
+    return see_other("/signin" if wanted == "/" else f"/signin?{urlencode({'next': wanted})}")
 
 
 def require_own_site(request: Request) -> None:
@@ -58,12 +76,12 @@ def require_own_site(request: Request) -> None:
 
 async def identify(request: Request) -> None:
     token = request.cookies.get(SESSION_COOKIE, "")
-    request.state.application = await (await service_of(request)).call(application_of_session, token)
+    request.state.caller = await (await service_of(request)).call(caller_with_session, token)
 
 
 async def _require_session(request: Request) -> None:
     await identify(request)
-    if not request.state.application:
+    if not request.state.caller:
         raise HTTPException(401)
     if request.method not in ("GET", "HEAD"):
         require_own_site(request)

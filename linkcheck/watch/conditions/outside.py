@@ -13,6 +13,7 @@ import orjson
 
 from linkcheck.net.client import Client
 from linkcheck.net.guard import AddressRules
+from linkcheck.options import Options
 from linkcheck.verdicts.evidence import FetchError, Reply
 from linkcheck.verdicts.status import retry_after
 from linkcheck.watch.visit import CannotTell
@@ -32,9 +33,9 @@ class _Token:
 class Api:
     """One application's use of one outside service."""
 
-    def __init__(self, name: str, client: Client, rules: AddressRules) -> None:
+    def __init__(self, name: str, client: Client, rules: AddressRules, options: Options | None) -> None:
         self.name = name
-        self._client, self._rules = client, rules
+        self._client, self._rules, self._options = client, rules, options
         self._next_at = self._paused_until = 0.0
         self._token = _Token()
         self._signing_in = asyncio.Lock()
@@ -53,7 +54,7 @@ class Api:
             headers = {"Content-Type": "application/x-www-form-urlencoded;charset=UTF-8", **(headers or {})}
             sent = {"headers": headers, "method": "POST", "body": urlencode(form).encode()}
         try:
-            reply = await self._client.request(url, self._rules, **sent)
+            reply = await self._client.request(url, self._rules, via=self._options, **sent)
         except FetchError as error:
             raise CannotTell(f"{self.name} could not be asked: {error}") from None
         if reply.status == 429:
@@ -105,8 +106,9 @@ class Api:
 class Apis:
     """Every application's, over one pool of connections. Their addresses are the operator's own, and so trusted."""
 
-    def __init__(self, rules: AddressRules) -> None:
-        self._rules = rules
+    def __init__(self, rules: AddressRules, options: Options | None = None) -> None:
+        """`options` give the proxy and the certificate checks."""
+        self._rules, self._options = rules, options
         self._known: dict[str, dict[str, Api]] = defaultdict(dict)
 
     @cached_property
@@ -115,7 +117,7 @@ class Apis:
 
     def of(self, app: str, name: str) -> Api:
         if name not in self._known[app]:
-            self._known[app][name] = Api(name, self._client, self._rules)
+            self._known[app][name] = Api(name, self._client, self._rules, self._options)
         return self._known[app][name]
 
     async def close(self) -> None:

@@ -1,4 +1,4 @@
-// The pages work without this script. It adds dropping a file, and progress that moves without a reload.
+// The pages work without this script. It adds dropping a file, ticking a whole list, and a guard against double clicks.
 
 // A file that is dropped anywhere on the page goes into its file field.
 const fileField = document.querySelector("input[type=file]");
@@ -23,25 +23,12 @@ if (fileField) {
   });
 }
 
-// An element with data-live is replaced by its newer self. When it has none, the page has moved on.
-async function refresh() {
-  const live = document.querySelector("[data-live]");
-  if (!live) return;
-  try {
-    const reply = await fetch(location.href);
-    if (reply.status < 500) {
-      const newer = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById(live.id);
-      if (!newer) return location.reload();
-      live.replaceWith(newer);
-    }
-  } catch {
-    // The service is restarting.
-  }
-  setTimeout(refresh, 1000);
-}
-setTimeout(refresh, 400);
-
-addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+// Clearing any tick also clears "this page" and "all that match", which would otherwise still take that row in.
+addEventListener("change", ({ target }) => {
+  const boxes = (selector) => target.form.querySelectorAll(selector);
+  if (target.matches("[data-ticks-all]")) boxes("[name=id]").forEach((box) => (box.checked = target.checked));
+  if (target.matches("[data-ticks-all], [name=id]") && !target.checked) boxes("[data-ticks-all]").forEach((box) => (box.checked = false));
 });
+
+// The second click of a double click can land on the next page, where another button has come under the pointer.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault(), true);
