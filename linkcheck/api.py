@@ -74,7 +74,7 @@ def _check(links: Iterable[str], given: dict[str, Any], stop: threading.Event | 
         raise OptionError("expected several links; use check_one() for one, or file= for a list")
     options = Options.build(given)
     refuse_what_cannot_start(options)
-    return _listed(given_links(map(_text, links), "python"), options, given, stop)
+    return _listed(given_links(map(_text, links), "python", on_phone=options.mobile), options, given, stop)
 
 
 def _listed(

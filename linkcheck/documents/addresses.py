@@ -16,6 +16,7 @@ _SENTENCE_MARKS = "?!.,:;*_~'"
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 # Chinese and Japanese put no space after a link, so their punctuation ends it, as do typographic quotes and dashes.
 _ENDS = r'\s<>"`\x00-\x1f\u200b\u2014\u2018\u2019\u201c\u201d\u2026\xab\xbb\u3001-\u3011\uff01-\uff0f\uff1a-\uff1f'
+_BEFORE_CAPTION = re.compile(r"[^?\[]*+(?<!://)(?=\[)")  # A query and an IPv6 host may hold square brackets.
 _ENTITY = re.compile(r"&(?:amp|#\d+|#x[0-9a-fA-F]+);")
 _SICI = re.compile(r"<[^\s<>]{1,40}>(?=\d\.\d\.)")  # Older DOIs have a part like <1661::AID-SIM1>3.0.CO;2-2.
 
@@ -40,8 +41,9 @@ def run_from(text: str, start: re.Match[str], stops: str = "") -> str:
 
 
 def trimmed(run: str) -> str:
-    """Without the sentence's punctuation. It ends at a bracket that it did not open, and at a footnote's mark."""
-    run = run.partition("[^")[0]
+    """Without the sentence's punctuation. It ends at a bracket that it did not open, and at a footnote or a caption."""
+    if caption := _BEFORE_CAPTION.match(run := run.partition("[^")[0]):
+        run = caption[0]
     depth = dict.fromkeys(_CLOSERS.values(), 0)
     for bracket in re.finditer(r"[][(){}]", run):
         opener = _CLOSERS.get(bracket[0], bracket[0])

@@ -59,8 +59,8 @@ class DocumentLinks:
                     (source, line, column, written, url or 0, final_url or 0, suggestion or 0)
                 )
             else:
-                self.judged[address].append((outcome, places := []))
-                further[address, finding] = places
+                further[address, finding] = []
+                self.judged[address].append((outcome, further[address, finding]))
                 yield Link(source, line, written, {FOUND_COLUMN: column}, (address,))
 
     def _rows(self) -> Iterator[Row]:

@@ -27,6 +27,7 @@ _NOT_FETCHED = frozenset({"preconnect", "dns-prefetch", "pingback", "webmention"
 _LOADED = re.compile(r"stylesheet|icon|preload|manifest")
 _PLACEHOLDER = re.compile(r"\{\{|\$\{")
 _SELF_CLOSED = re.compile(rb"<(?:title|script|style|textarea|iframe)\b(?=[^<>]*/>)")
+_FARTHEST = 1000  # Characters between one link of an attribute and the next, within which it is looked for.
 _INERT = "template:not([shadowrootmode])"
 
 
@@ -59,12 +60,14 @@ def _links(tree: Document, text: str) -> list[Mention]:
     lines = Lines(text)
     rows = lines.rows
     links: list[Mention] = []
-    last_style = None
+    last: tuple[Element, str | None] | None = None
+    start = end = 0  # Of what is left of the last attribute's value.
     for element, attribute, link in tree.links():
         tag = element.tag
         if attribute is None:
-            if element != last_style:
-                links += _in_style(last_style := element, text, lines)
+            if (element, None) != last:
+                last = (element, None)
+                links += _in_style(element, text, lines)
             continue
         is_page = True if tag == "a" and attribute == "href" else _leads_to_page(element, tag, attribute)
         if is_page is None or (":" in link and NOT_LINKS.match(link)) or (not is_page and link[:1] == "#"):
@@ -73,12 +76,16 @@ def _links(tree: Document, text: str) -> list[Mention]:
         row = rows[line - 1]
         if row.startswith((' href="', " href='"), column + 2) and attribute == "href":  # Most are, and need no search.
             links.append((link, line, column + 10, is_page))
-        elif (at := row.find(f' {attribute}="{link}"', column, row.find(">", column) + 1)) >= 0:
-            links.append((link, line, at + len(attribute) + 4, is_page))
-        elif (at := _offset(row, column, attribute, link)) > column and row.startswith(link, at):
-            links.append((link, line, at + 1, is_page))
-        else:
-            links.append((link, *lines.place(_offset(text, lines.offset(line, column + 1), attribute, link)), is_page))
+            continue
+        if (element, attribute) != last:  # A srcset or a style may hold many links.
+            if (at := row.find(f' {attribute}="{link}"', column, row.find(">", column) + 1)) >= 0:
+                links.append((link, line, at + len(attribute) + 4, is_page))
+                continue
+            last = (element, attribute)
+            start, end = _value_span(text, lines.offset(line, column + 1), attribute)
+        at = text.find(link, start, min(end, start + len(link) + _FARTHEST))  # Not found if it has escapes.
+        links.append((link, *lines.place(max(at, start)), is_page))
+        start = start if at < 0 else at + len(link)
     return links
 
 
@@ -94,13 +101,10 @@ def _leads_to_page(element: Element, tag: str, attribute: str) -> bool | None:
     return True if element.attr("rev") is None and _NOT_FETCHED.isdisjoint(relations.split()) else None
 
 
-def _offset(text: str, tag_start: int, attribute: str, link: str) -> int:
-    """Of the link in its attribute; failing that, of the attribute's value or of the tag."""
+def _value_span(text: str, tag_start: int, attribute: str) -> tuple[int, int]:
+    """An element that the parser made up has no tag, and so an empty span."""
     value = _value_pattern(attribute).match(text, tag_start)
-    if not value:
-        return tag_start
-    start, end = value.span(value.lastindex or 0)
-    return max(start, text.find(link, start, end))
+    return value.span(value.lastindex or 0) if value else (tag_start, tag_start)
 
 
 @cache

@@ -26,7 +26,7 @@ _GIVEN_ID = re.compile(r"\{(?::|/\*)?[^{}#\n]{0,100}#([^\s{}*]+)[^{}\n]{0,200}\}
 _SWALLOWING_TAG = re.compile(
     r"<(?:title|textarea|style|xmp|noembed|noframes|script|plaintext|template)\b|<iframe>", re.I
 )
-_HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>(.{0,2000}?)</h[1-6]", re.IGNORECASE | re.DOTALL)
+_HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>((?:[^<]++|<(?!/?h[1-6]))*+)</h[1-6]", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(?<!\\)\[\^\w+\]")
 _BEFORE_DESTINATION = re.compile(r"\](?:\(|:)[\s>]*<?")
 

@@ -22,6 +22,7 @@ _HYPHEN_AT_LINE_END = "\ufffe"  # PDFium's stand-in for it. It leaves the line b
 _LOOKALIKES = str.maketrans({"˜": "~", "∼": "~", "‐": "-", "−": "-", _HYPHEN_AT_LINE_END: f"-{_LINE_END}"})
 _NEXT_LINE = re.compile(r"[ \t]*(?:\r?\n\s*|\Z)([^\s<>\"]*)")
 _GOES_ON = re.compile(r"[-/_=?&#%~+:]$")
+_TAKES_ADDRESS = re.compile(r"(?:[=?]|/\d{14}/)$")  # As a redirector's does, or a web archive's.
 _PIECE_OF_ADDRESS = re.compile(r".*(?:/|\w[._=?&%#]\w)|(?:html?|pdf|php|aspx?|com|org|net|edu|gov)\W*$")
 _FRESH_START = re.compile(r"[A-Z][a-z]*[,:]?|\[\w+\]|\d+[.)]|[•*–]")
 
@@ -87,7 +88,9 @@ def _over_lines(text: str, start: re.Match[str], is_last_page: bool) -> tuple[st
     for _ in range(MAX_LINES):
         following = _NEXT_LINE.match(text, end)
         is_closed = len(trimmed(written + "x")) <= len(written) or written[-1] in ",;"
-        if not following or is_closed or (is_last_page and not following[1]) or STARTS.match(following[1]):
+        if not following or is_closed or (is_last_page and not following[1]):
+            break
+        if STARTS.match(following[1]) and not _TAKES_ADDRESS.search(written):
             break
         if _FRESH_START.fullmatch(following[1]) and not _GOES_ON.search(written):
             break

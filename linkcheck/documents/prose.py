@@ -28,8 +28,10 @@ _ASCIIDOC_CODE = re.compile(
 )
 _ASCIIDOC_ATTRIBUTE = re.compile(r"^:([\w-]+): +(.+)", re.MULTILINE)
 _ASCIIDOC_MARKED = re.compile(
-    rf"link:\+\+(?P<passed>{_WEB}[^\n+]+(?:\+[^\n+]+)*)\+\+\[|(?P<named>\{{[\w-]+\}}[^\s\[{{]*)\[|(?P<macro>{_WEB}[^\s\[]+)\["
+    rf"link:\+\+(?P<passed>{_WEB}(?:[^\n+]++|\+(?!\+))++)\+\+\[|(?P<named>\{{[\w-]+\}}[^\s\[{{]*+)\["
+    rf"|(?<![^\s(:>|*_])(?P<macro>{_WEB}[^\s\[]{{1,2000}}+)\["
 )
+_WIKI_MARKED = re.compile(rf"\[(?P<link>{_WEB}[^\s\[\]]++)(?=[\] ])")
 _TEX_MARKED = re.compile(
     r"""(?:\\(?:url|href|doi)\s*\{|\b(?:url|doi)\s*=\s*[{"]\s*(?:\\url\{)?)"""
     r"""(?P<link>(?:[^{}"\\]|\\[^\n]|\{[^{}]*\})++)""",
@@ -46,7 +48,9 @@ def find_in_text(text: str) -> Contents:
 
 
 def find_in_wiki(text: str) -> Contents:
-    return _contents(text, addresses_in(text, "|"))
+    """MediaWiki, Org and Textile."""
+    marked, rest = _take_marked(_WIKI_MARKED, text, without_escapes)
+    return _contents(text, [*marked, *addresses_in(rest, "|", without_escapes)])
 
 
 def find_in_xml(text: str) -> Contents:
@@ -86,6 +90,7 @@ def find_in_asciidoc(text: str) -> Contents:
     attributes: dict[str, str] = {}
 
     def filled(link: str) -> str:
+        link = re.sub(r"\+\+([^\w\s+]|_)\+\+", r"\1", link)
         return without_escapes(re.sub(r"\{([\w-]+)\}", lambda name: attributes.get(name[1], name[0]), link))
 
     prose = _blank(_ASCIIDOC_CODE, text)

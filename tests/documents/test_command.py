@@ -95,3 +95,9 @@ def test_a_document_with_no_links_is_fine(cli, tmp_path):
 )
 def test_an_identifier_is_a_link_to_its_resolver(written, address):
     assert read_input(written)[0].wire == address
+
+
+def test_identifiers_in_lists_are_links(check, tmp_path):
+    write(tmp_path, {"a.txt": "10.1038/x\ndoi: 10.1038/y\n", "b.csv": "title,doi\nFirst,10.1038/z\n"})
+    results = check(file=[tmp_path / "a.txt", tmp_path / "b.csv"], exclude=r"^https://doi\.org/10\.1038/[xyz]$")
+    assert [result.reason for result in results] == ["excluded"] * 3
