@@ -46,7 +46,7 @@ class SecondLook:
         if look.host == name or not _may_be_refusal(check, outcome) or not _may_look(check) or self._has_served(name):
             return False
         host = self._looked_at.setdefault(name, _Host())
-        is_retried = isinstance(outcome, FetchError) or may_pass(outcome)
+        is_retried = _is_retried(outcome)
         if is_retried and not check.options.retries:
             return False
         if is_retried and check.attempts.left > 1 and not host.refuses_programs:
@@ -55,7 +55,6 @@ class SecondLook:
             return False
         look.host, look.refusal = name, outcome
         if is_retried and check.attempts.left:
-            check.attempts.left = 1
             return False
         check.priority = check.priority.for_follow_up()
         return True
@@ -65,6 +64,8 @@ class SecondLook:
         look = check.look
         if isinstance(outcome, Reply) and asks_to_slow_down(outcome):
             return None  # The look is made again after the wait.
+        if check.attempts.left and look.refusal and _is_retried(look.refusal) and _is_retried(outcome):
+            return None  # The look began early, and goes on with the retries.
         refusal, look.refusal = look.refusal, None
         host = self._looked_at.setdefault(check.url.host, _Host())
         if isinstance(outcome, Reply):
@@ -97,6 +98,10 @@ class SecondLook:
 
     async def _ask(self, probe: Check) -> None:
         await self._follow(probe)  # A page that it gets is noted on its way back.
+
+
+def _is_retried(outcome: Outcome) -> bool:
+    return isinstance(outcome, FetchError) or may_pass(outcome)
 
 
 def _may_be_refusal(check: Check, outcome: Outcome) -> bool:

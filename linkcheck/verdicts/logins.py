@@ -19,7 +19,7 @@ _OWN_PASSWORD_FIELD = "input[type=password i]:not(:is(header, nav, aside, footer
 def find_login(link: Url, landed: Url, page: Page) -> Finding | None:
     """For a link that was redirected. One that names a login page has got what it asked for."""
     if (
-        _is_login_address(link)
+        is_login_address(link)
         or _is_same_page(link, landed)
         or not (_is_login_page(landed, page) or _asks_for_password(link, landed, page))
     ):
@@ -35,7 +35,7 @@ def find_login_in_place(link: Url, page: Page) -> Doubt | None:
         or not _PASSWORD_FIELD.search(page.reply.body)
     ):
         return None
-    if is_home(link) or _is_login_address(link) or pattern("paths", "login_hint").search(link.target):
+    if is_home(link) or is_login_address(link) or pattern("paths", "login_hint").search(link.target):
         return None
     return Doubt(_login_at(link)) if page.outline.is_thin and _has_login_headline(page) else None
 
@@ -71,7 +71,7 @@ def _is_login_page(url: Url, page: Page) -> bool:
     if pattern("paths", "login_service").fullmatch(url.host):
         return True
     listed = phrases("paths", "login_phrases")
-    by_address = _is_login_address(url)
+    by_address = is_login_address(url)
     if by_address and pattern("paths", "login_query").search(url.target):
         return True
     if not page.is_html or not (by_address or listed.found_in(page.glance)):
@@ -85,7 +85,7 @@ def _is_login_page(url: Url, page: Page) -> bool:
     return by_address and (outline.has_at_most(0) or (by_headline and outline.is_thin))
 
 
-def _is_login_address(url: Url) -> bool:
+def is_login_address(url: Url) -> bool:
     if pattern("paths", "login").search(url.path):
         return True
     is_login_host = pattern("paths", "login_host").match(url.host) and url.host.count(".") > 1

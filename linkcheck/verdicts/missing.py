@@ -18,6 +18,7 @@ from linkcheck.verdicts.phrases import Phrases, Words, load, phrases, split_word
 MAX_NOTICE_WORDS = 30  # A page with no more text than this has that text for a headline.
 MAX_COMPARED_WORDS = 400
 ALIKE = 0.6  # The share of their words that two pages must have in common.
+ALIKE_ERROR_PAGES = 0.4
 MAX_HEAD_BYTES = 64_000
 MAX_404S = 20  # Places in a head that are looked at more closely.
 
@@ -25,6 +26,9 @@ _NO_THING_FOUND = re.compile(r" no \w+(?<!s) (?:was )?found ")  # In the plural 
 # Next.js has sent its 200 by the time that a streamed page turns out to be missing.
 _STREAMED_DIGEST = re.compile(rb'data-dgst="NEXT_(?:NOT_FOUND|HTTP_ERROR_FALLBACK;404)"')
 _404 = re.compile(b"404")
+_LONE_404 = re.compile(
+    rb""">\s*+4(?:\s|<[^<>]{1,80}>){0,6}0(?:\s|<[^<>]{1,80}>){0,6}4\s*+<(?!/a>|/t[dh]>|/li>|/code>)|alt=["']404["']"""
+)
 _MARKED = re.compile(
     rb"""<(?:link|meta)\s[^<>]{0,40}(?:canonical|og:url)[^<>]{0,300}/404(?:\.html|/)?["'\s>]"""
     rb"""|<meta\s[^<>]{0,40}(?:og:title["']?\s+content=["']404 (?i:page )?(?i:not found)["']"""
@@ -38,6 +42,7 @@ class Claim(NamedTuple):
 
     headline: str
     bare: bool  # It says little else. If not, it may be the title of an article.
+    in_passing: bool = False  # It stands only in the text, so even a made-up link cannot make it certain.
 
     @property
     def finding(self) -> Finding:
@@ -46,7 +51,14 @@ class Claim(NamedTuple):
 
 
 def claim_cues() -> list[str]:
-    return ["404", "found", *(phrase for listed in load("missing")["phrases"].values() for phrase in listed)]
+    data = load("missing")
+    return [
+        "404",
+        "4 0 4",
+        "found",
+        *data["lost"],
+        *(phrase for listed in data["phrases"].values() for phrase in listed),
+    ]
 
 
 @cache
@@ -64,10 +76,14 @@ def is_marked_missing(markup: bytes) -> bool:
 
 
 def find_claim(link: Url, page: Page) -> Claim | None:
-    claim = _said(link, page) if _any_phrase().found_in(page.glance) else None
+    claim = (
+        _said(link, page)
+        if _any_phrase().found_in(page.glance) or (page.is_sparse and b'alt="404"' in page.reply.body)
+        else None
+    )
     if (claim and claim.bare) or not page.is_html or not is_marked_missing(page.reply.body):
         return claim
-    return claim if _spells_404(link) or _any_phrase().found_in(words_of(link)) else Claim("404", True)
+    return claim if _spells_404(link) or phrases("missing", "phrases").found_in(words_of(link)) else Claim("404", True)
 
 
 def _said(link: Url, page: Page) -> Claim | None:
@@ -81,15 +97,35 @@ def _said(link: Url, page: Page) -> Claim | None:
         lines += sentences[:2]
     # On a thin page a whole sentence about a missing page is as plain as a headline.
     lines += [each for each in sentences if _is_about_a_page(Words(each))]
-    if bare := next((line for line in lines if _is_bare(line)), None):
+    if bare := next((line for line in lines if _is_bare(line)), None) or _in_few_words(page, sentences):
         # A page whose address spells out the phrase is about it: /tags/404/, /questions/7/package-not-found.
         in_link = listed.found_in(words_of(link))
         is_topic = _spells_404(link) or bool(in_link and (not outline.is_thin or listed.found_in(Words(bare))))
         is_topic |= bool(phrases("missing", "explaining").found_in(Words(" ".join(outline.headings))))
         return Claim(bare, not is_topic)
-    if outline.has_at_most(2 * MAX_NOTICE_WORDS):
-        lines += sentences
-    return next((Claim(line, False) for line in lines if _has_phrase(Words(line))), None)
+    if line := next((line for line in lines if _has_phrase(Words(line))), None):
+        return Claim(line, False)
+    return next((Claim(each, False, in_passing=True) for each in sentences if _has_phrase(Words(each))), None)
+
+
+def _in_few_words(page: Page, sentences: list[str]) -> str | None:
+    """A page of a few lines needs no listed wording: a lone 404 will do, or any sentence about a page that is lost."""
+    outline = page.outline
+    if not outline.has_at_most(2 * MAX_NOTICE_WORDS):
+        return None
+    shows_number = outline.length < 10 or re.search(r"4 ?0 ?4", outline.text)  # If not, it may stand in a script.
+    if shows_number and not outline.links and _LONE_404.search(page.reply.body):
+        return "404"
+    for sentence in sentences:
+        words = Words(sentence)
+        is_lost = phrases("missing", "phrases").found_in(words) or phrases("missing", "lost").found_in(words)
+        if (
+            is_lost
+            and phrases("missing", "pages").found_in(words)
+            and not phrases("missing", "explaining").found_in(words)
+        ):
+            return sentence
+    return None
 
 
 def _spells_404(link: Url) -> bool:
@@ -147,9 +183,9 @@ class Likeness:
     def of(cls, asked: Url, landed: Url, page: Page) -> Self:
         outline = page.outline
         name = unquote(asked.path.rstrip("/").rpartition("/")[2])
-        repeated = (unquote(asked.target), asked.target, unquote(asked.path))
-        if not name:  # Of a front page, it is the host that may be made up.
-            repeated = (asked.host, asked.host, asked.host.partition(".")[0])
+        repeated: tuple[str, ...] = (asked.host, unquote(asked.target), asked.target, unquote(asked.path))
+        if not name:  # Of a front page that leads elsewhere, it is the host's first label that may be made up.
+            repeated = (asked.host, *[asked.host.partition(".")[0]] * (asked.host != landed.host))
         forms = "|".join(re.escape(form[:500]) for form in repeated)
         echo = re.compile(rf"{forms}|(?<!\w){re.escape(name[:500])}(?!\w)" if len(name) > 3 else forms)
 
@@ -171,9 +207,9 @@ class Likeness:
     def shows_the_same_as(self, other: Self) -> bool:
         if not (self.claim and other.claim and self.claim.bare and other.claim.bare):
             return self.headlines == other.headlines and self._overlap(other) >= ALIKE
-        # Error pages vary their jokes and their suggestions, or else their headline, but not both.
+        # Error pages vary their jokes and their suggestions, or else their headline.
         if self.headlines == other.headlines:
-            return self.is_thin == other.is_thin or self._overlap(other) >= ALIKE
+            return self._overlap(other) >= ALIKE_ERROR_PAGES
         return bool(self.words) and self._overlap(other) >= ALIKE
 
     def ends_with(self, other: Self) -> bool:

@@ -10,14 +10,16 @@ from linkcheck.verdicts.outline import THIN_WORDS, Outline, parts_of, sentences_
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.paths import is_home, loses_name, words_of
 from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
-from linkcheck.verdicts.shells import has_empty_mount
+from linkcheck.verdicts.shells import has_empty_mount, loads_app
 
 MAX_OTHER_WORDS = 2  # Beside the phrase, in a headline: the name of the site, for one.
 MAX_NOTICE_WORDS = 70  # In a page this short, a sentence counts as much as a headline.
 MAX_BARE_WORDS = 15  # A page this short has nothing but its headline.
 MAX_GATE_WORDS = 1000  # At a gate's address. Some list all their partners.
+MAX_PLACEHOLDER_LINKS = 10
 MAX_GAP = 50  # Characters from a subject to its state.
 
+_GATE_MARKUP = re.compile(rb"""type=["']?password|captcha|cf-turnstile""")
 _SHOWS_SOMETHING = re.compile(
     rb"<(?:script|img|i?frame|embed|object|video|audio|svg|canvas|form|input|style|link|a)\b|onload|refresh", re.I
 )
@@ -122,13 +124,17 @@ def _of_kind(kind: _Kind, link: Url, landed: Url, page: Page, moved: bool) -> No
     stands_alone = is_home(landed) and "?" not in link.target
     if kind.cues.found_in(words_of(link)) or (kind.site_wide and not is_home(link)):
         certain = False  # The address names the topic, or the page may be one that a site has about such notices.
-    elif in_headline or (as_title and (in_text or stands_alone or (kind.yields and outline.length <= MAX_BARE_WORDS))):
+    elif in_headline or (
+        as_title
+        and (in_text or (stands_alone and kind.site_wide) or (kind.yields and outline.length <= MAX_BARE_WORDS))
+    ):
         certain = outline.is_thin or moved or (stands_alone and bool(in_headline))
     else:
         is_short = bool(in_text) and outline.length <= MAX_NOTICE_WORDS and not kind.in_banners
-        certain = is_short and (moved or stands_alone or _has_nothing_else(kind, outline, said))
-    if not certain and is_home(landed) and stands_alone and not moved:
-        return None  # A front page that is served for every path would confirm itself.
+        is_plain = moved or (stands_alone and kind.site_wide and bool(kind.says.found_in(Words(said))))
+        certain = is_short and (is_plain or _has_nothing_else(kind, outline, said))
+    if not certain and stands_alone and not moved and (kind.in_banners or not outline.is_thin):
+        return None  # A real front page that is served for every path would confirm itself.
     reason, message, _ = kind.finding
     return Notice(Finding(reason, f'{message[:-1]}: "{said[:100]}".', said[:300]), certain, kind.yields)
 
@@ -155,11 +161,34 @@ def _has_nothing_else(kind: _Kind, outline: Outline, sentence: str) -> bool:
     return outline.length <= 2 * len(words) + 6 and (not kind.yields or _is_mostly(kind, words))
 
 
+def may_be_notice(link: Url, page: Page) -> bool:
+    """The page is thin, and has a word or a form that notices and gates have, though it is none that we know."""
+    if not page.is_sparse or page.reply.rendered:
+        return False
+    is_front_page = is_home(link) and b"<title></title>" not in page.reply.body and b"<title" in page.reply.body.lower()
+    vague = _vague("vague_placeholder") if is_front_page else _vague("vague_placeholder", "vague")
+    asks = not is_home(link) and bool(_GATE_MARKUP.search(page.reply.body))
+    if not (asks or vague.search(page.glance.text)) or loads_app(page) or not page.outline.is_thin:
+        return False
+    if is_home(link) and page.reply.body.count(b"<a ") > MAX_PLACEHOLDER_LINKS:
+        return False
+    # The glance took in menus and footers, which have such words on every page.
+    return asks or bool(vague.search(Words(" ".join([*page.outline.headlines, page.outline.text])).text))
+
+
+@cache
+def _vague(*keys: str) -> re.Pattern[str]:
+    return re.compile(f" (?:{'|'.join(each for key in keys for each in load('notices')[key])})")
+
+
 def find_refusal(page: Page) -> Finding | None:
     """For an error status: the page says that it is we who are not wanted."""
     status, kinds = page.reply.status, _kinds()
-    for kind in (kinds[Reason.TURNED_AWAY], kinds[Reason.REGION_BLOCKED]):
-        if kind.cues.found_in(page.glance) and page.outline.is_thin:
+    turned_away = kinds[Reason.TURNED_AWAY]
+    if status not in (404, 410):
+        turned_away = turned_away._replace(says=_refusal_words())
+    for kind in (turned_away, kinds[Reason.REGION_BLOCKED]):
+        if kind.is_said_in(page.glance) and page.outline.is_thin:
             lines = list(page.outline.headlines)
             if status not in (404, 410) or not lines:
                 lines += sentences_of(page.outline.text)
@@ -167,6 +196,12 @@ def find_refusal(page: Page) -> Finding | None:
                 message = f'{kind.finding.message[:-1]}, with status {status}: "{said[:100]}".'
                 return Finding(kind.finding.reason, message, said[:300])
     return None
+
+
+@cache
+def _refusal_words() -> Phrases:
+    data = load("notices")
+    return Phrases(data["refusal_words"] + data[Reason.TURNED_AWAY]["says"])
 
 
 def find_blank(link: Url, page: Page) -> Finding | None:

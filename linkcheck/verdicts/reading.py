@@ -4,10 +4,10 @@ from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
 from linkcheck.verdicts.doubts import Doubt, Test
 from linkcheck.verdicts.landings import find_catch_all, find_takeover
-from linkcheck.verdicts.logins import find_login, find_login_in_place
+from linkcheck.verdicts.logins import find_login, find_login_in_place, is_login_address
 from linkcheck.verdicts.map_services import find_service_error
 from linkcheck.verdicts.missing import Claim, find_claim
-from linkcheck.verdicts.notices import find_blank, find_notice, find_refusal
+from linkcheck.verdicts.notices import find_blank, find_notice, find_refusal, may_be_notice
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.paths import is_home
 from linkcheck.verdicts.placeholders import find_placeholder, find_placeholder_address
@@ -21,6 +21,7 @@ Found = Finding | Doubt | Referral
 
 _PLACEHOLDER_STATUSES = (402, 403, 503)  # Besides 2xx.
 _MAY_MISLEAD = (Reason.NOT_FOUND, Reason.CLIENT_ERROR, Reason.SERVER_ERROR)
+_SAME_NOTICE = Finding(Reason.CATCH_ALL, "The link gets the same thin page as a made-up link: a notice or a gate.")
 _APP_BEHIND_404 = Finding(Reason.PAGE_DESPITE_404, "The server answered 404 with an app, which may draw the page.")
 _PAGE_BEHIND_404 = Finding(
     Reason.PAGE_DESPITE_404, "The server answered 404 with a full page that is not its error page."
@@ -70,7 +71,9 @@ def _despite_good_status(link: Url, landed: Url, page: Page) -> Finding | Doubt 
         return doubt
     if notice:
         return notice.finding if notice.certain else Doubt(notice.finding, test=test)
-    return catch_all or find_login_in_place(link, page) or find_blank(link, page)
+    if found := catch_all or find_login_in_place(link, page) or find_blank(link, page):
+        return found
+    return Doubt(_SAME_NOTICE) if may_be_notice(landed, page) and not is_login_address(link) else None
 
 
 def _doubt_of(claim: Claim, landed: Url, page: Page, test: Test) -> Finding | Doubt | None:
@@ -81,6 +84,8 @@ def _doubt_of(claim: Claim, landed: Url, page: Page, test: Test) -> Finding | Do
         if test is Test.SAME_PAGE:
             return claim.finding
     message = f'The page says "{claim.headline[:100]}", as it does for a made-up link.'
+    if claim.in_passing:
+        return None if test is Test.SAME_LANDING else Doubt(Finding(Reason.SAYS_NOT_FOUND, message, claim.headline))
     return Doubt(Finding(Reason.SOFT_404, message, claim.headline), claim.finding if claim.bare else None, test)
 
 

@@ -33,11 +33,16 @@ def has_empty_mount(page: Page) -> bool:
     return not page.reply.rendered and bool(_EMPTY_MOUNT.search(page.reply.body))
 
 
+def loads_app(page: Page) -> bool:
+    return bool(_EMPTY_MOUNT.search(page.reply.body) or _LOADS_APP.search(page.reply.body))
+
+
 def is_app_behind_404(page: Page) -> bool:
     """Static hosts have no other way to give an app its deep links than to serve it as their error page."""
     body = page.reply.body
     if not _SCRIPT.search(body) or page.is_wordy:
         return False
-    is_app = _EMPTY_MOUNT.search(body) or _LOADS_APP.search(body)
     hands_over = _KEEPS_ADDRESS.search(body) and (_FORWARDS.search(body) or b".replace(" in body or b"refresh" in body)
-    return bool(is_app or hands_over) and page.outline.has_at_most(MAX_SHELL_WORDS) and not page.outline.headings
+    return (
+        bool(hands_over or loads_app(page)) and page.outline.has_at_most(MAX_SHELL_WORDS) and not page.outline.headings
+    )

@@ -14,9 +14,10 @@ _REASONS = {
     401: Reason.UNAUTHORIZED,
     403: Reason.FORBIDDEN,
     404: Reason.NOT_FOUND,
+    406: Reason.TURNED_AWAY,  # We accept any type, so this is a firewall's word.
     407: Reason.PROXY_FAILURE,
     410: Reason.NOT_FOUND,
-    418: Reason.TURNED_AWAY,  # No server means it; shields and firewalls use it for visitors that they do not want.
+    418: Reason.TURNED_AWAY,
     429: Reason.RATE_LIMITED,
     451: Reason.LEGAL_BLOCK,
     511: Reason.OUR_NETWORK,  # A captive portal.

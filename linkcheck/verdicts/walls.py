@@ -16,6 +16,7 @@ MAX_OTHER_WORDS = 4  # Beside the phrase, in a challenge's title: "Please", or t
 _REFUSALS = (403, 429)
 _BLANK_WORDS = 25
 _SETS_COOKIE = re.compile(rb"document\s*\.\s*cookie\s*=")
+_CAPTCHA = re.compile(rb"""class=["']?(?:g-recaptcha|h-captcha|cf-turnstile)""")
 _RELOADS = re.compile(rb"location\s*(?:\.\s*(?:reload|replace|assign)\s*\(|(?:\.href\s*)?=[^=])")
 
 
@@ -59,7 +60,7 @@ def find_wall(page: Page) -> Finding | None:
         return None
     if not reply.complete and not is_refusal and page.has_much_text:
         return None  # It was cut because it reads as a real page.
-    if _tests_cookies(page):
+    if _tests_cookies(page) or _is_only_captcha(page):
         return _wall(None)
     marked = [entry for entry in shields.markup if entry[0] in reply.body]
     if not (hinted or marked or (is_refusal and reply.status < 500)) or page.outline.length > MAX_WALL_WORDS:
@@ -92,6 +93,12 @@ def _tests_cookies(page: Page) -> bool:
     if page.reply.status in (200, 404, 410):
         return page.outline.has_at_most(0) and not page.outline.title and not re.search(rb"<script[^<>]*src", body)
     return page.outline.has_at_most(_BLANK_WORDS)
+
+
+def _is_only_captcha(page: Page) -> bool:
+    if not page.is_sparse or not _CAPTCHA.search(page.reply.body) or re.search(rb"<input|<textarea", page.reply.body):
+        return False
+    return page.outline.has_at_most(2)
 
 
 def _named_shield(page: Page, marked: list[tuple[bytes, str, bool]]) -> str | None:
