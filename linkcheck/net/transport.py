@@ -64,6 +64,7 @@ class Transport:
             error.local, error.addresses, error.seconds = route.private, route.addresses, time.monotonic() - began
             raise
         reply.seconds, reply.local = time.monotonic() - began, route.private
+        self._router.learn_from(route, reply)
         return reply
 
     def abort(self) -> None:

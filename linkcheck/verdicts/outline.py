@@ -26,7 +26,8 @@ _HEADING = re.compile(rb"<[hH][1-3][\s>]")
 _HEADING_END = re.compile(rb"</[hH][1-6]")
 _PASSAGE = re.compile(rb">[^<>{}=]{160}")  # Running text; scripts and styles seldom go so far without these.
 _NOT_TEXT = re.compile(
-    rb"<(script|style|svg|noscript|template)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)", re.I | re.DOTALL
+    rb"<(script|style|svg|noscript|template)\b(?:[^<]++|<(?!/\1))*+(?:<[^<>]*+>)?|<!--(?:[^-]++|-(?!->))*+(?:-->)?",
+    re.I,
 )
 _LINK = re.compile(rb"<a\s[^<>]*+>[^<]*+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！])")

@@ -13,6 +13,7 @@ from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
 
 MAX_NOTICE_WORDS = 60
 OPENING = 200  # Characters of text.
+MAX_MARKED_BYTES = 50_000  # Of a page without headings that is searched for markers.
 MAX_DEFAULT_PAGE_WORDS = 700  # Debian's has about 450.
 
 
@@ -79,7 +80,7 @@ def find_placeholder_address(link: Url, landed: Url) -> Finding | None:
 
 def find_placeholder(link: Url, landed: Url, page: Page) -> Placeholder | None:
     hinted = bool(_any_phrase().found_in(page.glance))
-    if not hinted and not page.is_slight and not page.is_sparse:
+    if not hinted and not page.is_sparse and not (page.is_slight and len(page.reply.body) <= MAX_MARKED_BYTES):
         return None
     for kind in _kinds():
         for marker in kind.markup:
