@@ -15,14 +15,16 @@ STRAY = "it does not seem to be a column of links; name it with --column"
 OUR_RESULTS = "of linkcheck's own results only the input is read"
 
 _ACTS = re.compile(
-    r"tracking|suivi|seguimiento|acompanhamento|monitoraggio|unsub|abmeld|d[eé]sabonn|d[eé]sinscri|\b(?:opt ?(?:in|out)"
-    r"|(?:click(?: ?through| tracker)?|impression|tracker|pixel|confirm\w*|verif\w+|activat\w+|reset|delet\w+|cancel\w*"
-    r"|approv\w+|accept|decline|magic|postback|callback) (?:ur[li]s?|links?)|webhook|postback)\b"
+    r"tracking|suivi|seguimiento|acompanhamento|monitoraggio|unsub|abmeld|d[eé]sabonn|d[eé]sinscri"
+    r"|\b(?:opt ?(?:in|out)|webhook|postback)\b"
+    r"|\b(?:click(?: ?through)?|impression|tracker|pixel|confirm(?:ation)?|verif(?:y|ication)|activat(?:e|ion)|reset"
+    r"|delete|cancel(?:lation)?|approv(?:e|al)|accept|decline|magic|callback) (?:ur[li]s?|links?)\b"
 )
 _ACTING_LINK = re.compile(r"unsubscribe|opt[-_]?out|/(?:confirm|verify|activate|reset|delete)[\w-]*[/?].*[\w-]{12}")
 # What stands under these is about a link, though it may look like one.
 _ABOUT_A_LINK = re.compile(r"\b(?:text|title|label|name|anchor|description|notes?|type|status|display|visible)\b")
 _NOT_A_SITE = re.compile(r"\b(?:domains?|hosts?|ip|e ?mail|file)\b")
+_TELLING = 500  # Characters of a cell.
 _OF_OUR_RESULTS = {"source", "line", "input", "verdict", "reason"}
 
 
@@ -39,7 +41,7 @@ def choose_columns(names: Sequence[str], rows: Iterable[Cells], named: list[int]
     for row in rows:
         for column, cell in zip(values, row, strict=False):
             if not is_blank(link := links_in(cell)[0]):
-                column.append(link)
+                column.append(link[:_TELLING])
     places = [at for at in range(len(names)) if at not in never]
     if not named and is_our_results(names):
         return Choice([names.index("input")], {names.index("url"): OUR_RESULTS} if "url" in names else {}, [])
@@ -59,7 +61,7 @@ def choose_columns(names: Sequence[str], rows: Iterable[Cells], named: list[int]
 
 
 def is_late_column_of_links(name: str, first_link: str) -> bool:
-    words = words_of(name)
+    words, first_link = words_of(name), first_link[:_TELLING]
     return _is_of_links(words, [first_link]) and not _acts(words, [first_link]) and not _ACTING_LINK.search(first_link)
 
 

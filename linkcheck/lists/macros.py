@@ -30,7 +30,7 @@ _GAP = re.compile("\0(\\w+)\0")  # Stands for a macro with no value, until its p
 _UNKNOWN = re.compile(r"\{\{?[a-z_][\w.]*\}\}?", re.IGNORECASE)
 _BEFORE_QUERY = re.compile("[^?#]*")
 # Google's exports put a space or a semicolon between parameters. Microsoft's put "; ", and escape one in a value.
-_PARAMETER_NAME = re.compile(r"(?:^|(?<!\\)[;,\s])\s*+(?:\{_?(\w+)\}|(?<!\S\s)_?(\w+)|_(\w+))\s*=")
+_PARAMETER_NAME = re.compile(r"(?:^|(?<!\\)[;,\s])\s{0,9}+(?:\{_?(\w+)\}|(?<!\S\s)_?(\w+)|_(\w+))\s*=")
 
 
 class Ad(NamedTuple):
@@ -56,7 +56,7 @@ def resolve_macros(link: str, ad: Ad = Ad()) -> tuple[tuple[str, ...] | None, Te
     tracking = tuple(re.findall(r"(?:^|[?&])([\w.-]+)=", ad.suffix)) if ad.suffix else ()
     terms = Terms(first_on_phone=0 if ad.on_phone else None, tracking=tracking)
     forms: tuple[str, ...] | None = None
-    if link.count("{") <= MAX_MACROS and len(link) + len(ad.final_url) + len(ad.suffix) <= MAX_LENGTH:
+    if _is_within_limits(link + ad.final_url + ad.suffix):
         try:
             on_desktop, on_phone = _forms(link, ad)
         except _NoFinalUrl:
@@ -84,9 +84,13 @@ def custom_parameters(cell: Any) -> dict[str, str]:
     names = list(_PARAMETER_NAME.finditer(text))
     ends = [*(name.start() for name in names[1:]), len(text)]
     return {
-        name[name.lastindex or 0].lower(): re.sub(r"\\([;\\])|[;,\s]+$", r"\1", text[name.end() : end].strip())
+        name[name.lastindex or 0].lower(): re.sub(r"\\([;\\])", r"\1", text[name.end() : end].strip(";, \t\n"))
         for name, end in zip(names, ends, strict=False)
     }
+
+
+def _is_within_limits(text: str) -> bool:
+    return len(text) <= MAX_LENGTH and text.count("{") <= MAX_MACROS
 
 
 def _forms(link: str, ad: Ad) -> tuple[list[str], list[str]]:
@@ -94,7 +98,8 @@ def _forms(link: str, ad: Ad) -> tuple[list[str], list[str]]:
     texts = [link, final_url, ad.suffix.lstrip("?&")]
     if ad.parameters and "{_" in "".join(texts):
         values = custom_parameters(ad.parameters)
-        texts = [_CUSTOM.sub(lambda name: values.get(name[1].lower(), name[0]), text)[:MAX_LENGTH] for text in texts]
+        filled = [_CUSTOM.sub(lambda name: values.get(name[1].lower(), name[0]), text) for text in texts]
+        texts = filled if _is_within_limits("".join(filled)) else texts
     link, final_url, suffix = texts
     whole = "".join(texts).lower()
     # `{device}` alone only labels a click, so it does not double the requests.

@@ -1,15 +1,17 @@
 """The reading of one file: the options that steer it, and an account of what was read and what was not."""
 
 import os
+import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from typing import IO
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link, ListRead, TableRead, Terms
-from linkcheck.lists.cells import is_meant_as_link
+from linkcheck.lists.cells import is_meant_as_link, tidy
 from linkcheck.lists.columns import listed
 from linkcheck.lists.limits import MAX_KEPT_BYTES
 from linkcheck.options import Options
@@ -107,15 +109,23 @@ class Reading:
 
 def refuse_what_was_not_followed(options: Options, readings: Sequence[Reading], *, any_link: bool) -> None:
     """Once all lists are read. A mistyped column or value would otherwise pass for a run with nothing broken."""
-    _require_columns(_other_columns_named(options), readings)
-    if not any_link and any(sheet.rows_left_out for reading in readings for sheet in reading.sheets):
+    any_left_out = any(sheet.rows_left_out for reading in readings for sheet in reading.sheets)
+    if any_link or any_left_out:
+        _require_columns(_other_columns_named(options), readings)
+    if any_left_out and not any_link:
         raise InputError(f"no row of {readings[0].source} has {' and '.join(options.where)}")
 
 
 def condition_of(where: str) -> tuple[str, bool, str]:
     """The column, whether its cell must equal the value or differ from it, and the value."""
     column, _, value = where.partition("=")
-    return column.removesuffix("!").strip(), not column.endswith("!"), value.strip().casefold()
+    return column.removesuffix("!").strip(), not column.endswith("!"), compared(value)
+
+
+@lru_cache(maxsize=1000)
+def compared(value: str) -> str:
+    """Without the differences between cells that mean nothing to a reader."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(value)).casefold().split()).removesuffix(".")
 
 
 def _other_columns_named(options: Options) -> list[str]:

@@ -1,7 +1,7 @@
 """From a table's rows to links, each with the rest of its row."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,7 +13,7 @@ from linkcheck.lists.columns import distinct_names, final_url_column, listed, pl
 from linkcheck.lists.limits import MAX_COLUMNS, MAX_MISSING_CELLS
 from linkcheck.lists.macros import Ad, resolve_macros
 from linkcheck.lists.paths import expected_target, with_base
-from linkcheck.lists.reading import Reading, Sheet, condition_of
+from linkcheck.lists.reading import Reading, Sheet, compared, condition_of
 from linkcheck.lists.typed import links_in
 from linkcheck.urls import mask_password
 
@@ -120,19 +120,21 @@ class Table:
             self._sheet.remarks.append(f"{moved} must end at {self.names[self._expected]!r}")
 
     def _decide(self, cells: list[Any]) -> None:
+        before = len(self.chosen)
         for at in [at for at in self._undecided if cells[at]]:
             if not choice.is_blank(link := links_in(cells[at])[0]):
                 self._undecided.remove(at)
                 if choice.is_late_column_of_links(self.names[at], link):
                     self.chosen.append(at)
-                    self._name_columns()
+        if len(self.chosen) > before:
+            self._name_columns()
 
     def _name_columns(self) -> None:
         names, sheet = self.names, self._sheet
         self._distinct = distinct_names(names)
-        rest = [at for at in range(len(names)) if at not in self.chosen and at not in self._answers]
+        rest, uses = sorted(set(range(len(names))) - {*self.chosen, *self._answers}), Counter(names)
         self._others = [(at, self._distinct[at]) for at in rest]
-        self._keys = {at: names[at] if names.count(names[at]) == 1 else self._distinct[at] for at in self.chosen}
+        self._keys = {at: names[at] if uses[names[at]] == 1 else self._distinct[at] for at in self.chosen}
         self._on_phone = [at for at in self.chosen if _MOBILE.search(words_of(names[at]))]
         self._landing = [at for at in self.chosen if _LANDING.search(words_of(names[at]))] or self.chosen[:1]
         sheet.checked = [names[at] for at in self.chosen]
@@ -150,7 +152,7 @@ class Table:
 
     def _is_wanted(self, cells: list[Any]) -> bool:
         return all(
-            (tidy("" if cells[at] is None else str(cells[at])).casefold() in values) == must_equal
+            (compared("" if cells[at] is None else str(cells[at])[:1000]) in values) == must_equal
             for (at, must_equal), values in self._conditions.items()
         )
 

@@ -50,6 +50,8 @@ def mentions_link(text: str) -> bool:
 
 def may_hold_remark(link: str) -> bool:
     """It has a space, and nothing shows whether the words after that belong to it."""
+    if len(link) > MAX_TYPED:
+        return False
     return " " in link and is_link(link) and not _FILE_NAME.search(link) and not _ENDS_AS_LINK.search(link.split()[-1])
 
 
@@ -79,7 +81,7 @@ def _on_line(line: str, among_words: bool) -> list[str]:
         return links
     if first or words[0].startswith("<") or sum(map(_is_plain_link, links)) > is_full_link(links[0]):
         return list(filter(_is_plain_link, links)) or links[:1]
-    whole = re.split(r"\s+#", text)[0]
+    whole = re.split(r"\s#", text)[0].rstrip()
     return links[:1] if _is_remark(words[0], " ".join(words[1:])) else [whole]
 
 
@@ -103,6 +105,9 @@ def _unwrapped(word: str) -> str:
     if word.startswith("<") and ">" in word:
         return word[1 : word.index(">")]
     word = word.lstrip("(\"'“‘«*`")
-    while word and (word[-1] in ".,;:!\"'”’»*`" or word.count(word[-1]) > word.count(_CLOSERS.get(word[-1], word[-1]))):
+    for _ in range(5):
+        last = word[-1:]
+        if last not in ".,;:!\"'”’»*`" and word.count(last) <= word.count(_CLOSERS.get(last, last)):
+            break
         word = word[:-1]
     return word

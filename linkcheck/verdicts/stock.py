@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from linkcheck.verdicts.page import Page, fold
+from linkcheck.verdicts.page import Page, TooComplex, fold
 
 if TYPE_CHECKING:
     from turbohtml import Document
+
+QUICK_ITEMS = 200
 
 # Of schema.org's ItemAvailability. Back orders and pre-orders can still be bought. Open Graph adds spaces, and "oos".
 _SOLD_OUT = frozenset({"outofstock", "soldout", "discontinued", "oos"})
@@ -28,10 +30,13 @@ def sold_out(page: Page) -> str | None:
     if not page.is_html or "availability" not in page.source:
         return None
     tree = page.new_tree()
+    if page.quick and len(tree.select(f"{_ITEM}, script")) > QUICK_ITEMS:
+        raise TooComplex  # Items inside items are searched again.
     products = [product for product in (*_in_json_ld(tree), *_in_attributes(tree)) if product.offers]
     heading = fold(" ".join(node.text for node in tree.select("title, h1")))
     if own := [product for product in products if product.name and product.name in heading]:
-        products = [product for product in own if len(product.name) == max(len(each.name) for each in own)]
+        longest = max(len(product.name) for product in own)  # "Kettle" is also in the heading of "Kettle lid".
+        products = [product for product in own if len(product.name) == longest]
     elif len({product.name for product in products}) > 1:
         products = []  # A category, or related items.
     offers = [offer for product in products for offer in product.offers] or [

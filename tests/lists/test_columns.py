@@ -71,7 +71,7 @@ def test_the_account_names_what_was_not_read(read):
 
 
 def test_where_chooses_rows_and_a_typo_in_it_is_refused(read):
-    text = table([["Status", "Land", "url"], ["Enabled", "DE", A], ["Paused", "DE", A], [" enabled", "FR", A]])
+    text = table([["Status", "Land", "url"], ["Enabled", "DE", A], ["Paused", "DE", A], [" Ｅnabled.", "FR", A]])
 
     def lines(*where):
         return [link.line for link in read(text, where=where)]

@@ -8,6 +8,7 @@ import pytest
 from openpyxl.formatting.rule import CellIsRule
 from openpyxl.styles import Font
 from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.table import Table
 
 from linkcheck.items import COLUMNS, Result
@@ -98,6 +99,8 @@ def test_a_workbook_keeps_its_formatting_and_its_formulas_follow_their_cells(ans
     sheet.column_dimensions["C"].width = 33
     sheet.conditional_formatting.add("C3:C4", CellIsRule("greaterThan", ["$C$3"], font=Font(bold=True)))
     sheet.add_table(Table(displayName="Members", ref="A2:D4"))
+    sheet.freeze_panes, sheet.print_area = "D3", "A1:D4"
+    sheet.add_data_validation(DataValidation("decimal", "0", "$D$4", sqref="C3:C9"))
     totals.append(['=SUM(Sheet!C3:C4)&"C3"', "=C1", "=SUM(Members[Fee])"])
     book.defined_names["fees"] = DefinedName("fees", attr_text="Sheet!$C:$C")
     book = opened(answered(saved(book), column=("Site",)))
@@ -114,6 +117,13 @@ def test_a_workbook_keeps_its_formatting_and_its_formulas_follow_their_cells(ans
     assert (sheet.tables["Members"].ref, tuple(sheet.tables["Members"].column_names)) == (
         "A2:G4",
         list(sheet.values)[1],
+    )
+    [rule] = sheet.data_validations.dataValidation
+    assert (sheet.freeze_panes, sheet.print_area[-9:], str(rule.sqref), rule.formula2) == (
+        "G3",
+        "$A$1:$G$4",
+        "F3:F9",
+        "$G$4",
     )
     assert book.defined_names["fees"].attr_text == "Sheet!$F:$F"
 

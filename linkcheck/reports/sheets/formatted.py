@@ -23,7 +23,7 @@ from linkcheck.reasons import Verdict
 from linkcheck.reports.exporters import cell_text
 from linkcheck.reports.sheets import answers as ours
 from linkcheck.reports.sheets.answers import ANSWER_WIDTHS, Answers
-from linkcheck.reports.sheets.moving import CannotMove, Gaps, insert_columns, move_widths, widen_filters
+from linkcheck.reports.sheets.moving import CannotMove, Gaps, has_room, insert_columns, move_widths, widen_filters
 from linkcheck.reports.sheets.results import is_exact_number, width_of
 
 _NEW = len(ANSWER_WIDTHS)
@@ -77,7 +77,7 @@ def _make_room(
     lasts = {name: _last_column(book[name]) for name in tables}
     try:
         if moving := {name: gap for name, gap in gaps.items() if min(gap, default=lasts[name]) < lasts[name]}:
-            if not can_move:
+            if not can_move or not all(has_room(book[name], gaps[name], tables[name].header) for name in moving):
                 raise CannotMove
             insert_columns(book, moving)
     except CannotMove:

@@ -60,7 +60,6 @@ def _changes_of_formulas(book: Any, gaps: dict[str, Gaps]) -> Iterator[Callable[
     for name in book.defined_names.values():
         yield from change(name, "attr_text", "")
     for sheet in book.worksheets:
-        _refuse_what_spans(sheet, gaps.get(sheet.title, {}))
         for name in sheet.defined_names.values():
             yield from change(name, "attr_text", sheet.title)
         for cell in (cell for row in sheet.iter_rows() for cell in row):
@@ -80,13 +79,11 @@ def _changes_of_formulas(book: Any, gaps: dict[str, Gaps]) -> Iterator[Callable[
                 yield from change(column.calculatedColumnFormula, "attr_text", sheet.title)
 
 
-def _refuse_what_spans(sheet: Any, gaps: Gaps) -> None:
-    """A merged title only grows, but a merged row of the table would hide its answer."""
-    if sheet.max_column + sum(gaps.values()) > LAST_COLUMN or (gaps and len(sheet.tables) > 1):
-        raise CannotMove
-    for merged in sheet.merged_cells.ranges:
-        if merged.min_col > 1 and any(merged.min_col <= at < merged.max_col for at in gaps):
-            raise CannotMove
+def has_room(sheet: Any, gaps: Gaps, header: int) -> bool:
+    """A merged title only grows, but a merged row would hide its answer, and a second table would be cut in two."""
+    merged = (cells for cells in sheet.merged_cells.ranges if cells.max_row >= header)
+    tables = (cells for table in sheet.tables.values() if (cells := CellRange(table.ref)).min_row != header)
+    return not any(cells.min_col <= at < cells.max_col for cells in (*merged, *tables) for at in gaps)
 
 
 def _moved_formula(formula: str, sheet: str, gaps: dict[str, Gaps], tables: set[str]) -> str:
@@ -156,8 +153,7 @@ def _move_sheet(sheet: Any, gaps: Gaps) -> None:
             sheet.conditional_formatting.add(_moved_range(str(each.sqref), gaps), rule)
     if sheet.print_area:
         sheet.print_area = [
-            _widened(area.rpartition("!")[2].replace("$", ""), gaps)
-            for area in re.findall(r"!([$\w:]+)", sheet.print_area)
+            _widened(area.replace("$", ""), gaps) for area in re.findall(r"!([$\w:]+)", sheet.print_area)
         ]
     if (pane := sheet.sheet_view.pane) and pane.state == "frozen" and pane.xSplit:
         pane.xSplit = _moved(int(pane.xSplit), gaps)
