@@ -54,6 +54,7 @@ class Terms(NamedTuple):
     expected: str | None = None  # Where it must end.
     first_on_phone: int | None = None  # Its forms from this one on, counted from 0, are fetched as a phone.
     tracking: Sequence[str] = ()  # Parameters that must survive its redirects, beside the well-known ones.
+    host_is_sure: bool = False  # The doubt is only about what follows the host, so a dead host is still `broken`.
 
 
 class TableRead(NamedTuple):

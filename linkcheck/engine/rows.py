@@ -49,7 +49,7 @@ def _apply_terms(row: Result, terms: Terms) -> None:
     if terms.unfilled and (fails or row.reason is Reason.NO_LINK):
         message = f"The row gives no value for {terms.unfilled}, so the address that visitors get is not known."
         row.overrule(Finding(Reason.UNFILLED_MACRO, message, terms.unfilled))
-    elif terms.doubt and fails:
+    elif terms.doubt and fails and not (terms.host_is_sure and row.status is None):
         row.overrule(Finding(Reason.UNCERTAIN_LINK, f"{row.message} {terms.doubt}"))
 
 

@@ -16,7 +16,7 @@ OUR_RESULTS = "of linkcheck's own results only the input is read"
 
 _ACTS = re.compile(
     r"tracking|suivi|seguimiento|acompanhamento|monitoraggio|unsub|abmeld|d[eé]sabonn|d[eé]sinscri"
-    r"|\b(?:opt ?(?:in|out)|webhook|postback)\b"
+    r"|\b(?:opt ?(?:in|out)|webhook|postback|ad(?:s|words) redirect)\b"
     r"|\b(?:click(?: ?through)?|impression|tracker|pixel|confirm(?:ation)?|verif(?:y|ication)|activat(?:e|ion)|reset"
     r"|delete|cancel(?:lation)?|approv(?:e|al)|accept|decline|magic|callback) (?:ur[li]s?|links?)\b"
 )

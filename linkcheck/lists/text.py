@@ -77,7 +77,7 @@ def _plain_list(lines: Iterable[str], source: str, ad: Ad) -> Iterator[Link]:
             for link in links_in(line, among_words=True):
                 targets, terms = resolve_macros(link, ad) if "{" in link else (None, None)
                 if may_hold_remark(link):
-                    terms = (terms or Terms())._replace(doubt=_MAY_HOLD_REMARK)
+                    terms = (terms or Terms())._replace(doubt=_MAY_HOLD_REMARK, host_is_sure=True)
                 yield Link(source, number, link, None, targets, None, terms)
 
 

@@ -73,3 +73,8 @@ def test_a_redirect_map(web, check_table):
     assert rows[6].message == f"It is redirected to the home page, {site.url()}; it should end at {site.url('/new')}."
     [changed] = check_table([["Old", "New"], ["/c", "/other"]], max_age="1h", **options)
     assert changed.reason == "wrong_target"
+
+
+def test_words_that_may_be_a_remark_cannot_save_a_dead_host(web, check, tmp_path):
+    (tmp_path / "list.txt").write_text(f"{web.site().url('/New York')}\nhttps://a.invalid/New York\n")
+    assert [row.reason for row in check(file=tmp_path / "list.txt")] == ["uncertain_link", "no_such_host"]

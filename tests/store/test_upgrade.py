@@ -61,7 +61,7 @@ def test_histories_carry_on_and_results_are_reused(db, cli, proxy, tmp_path):
         "Spring": 0,
         "Été": 3,
         "Autumn": 0,
-        "Winter": None,
+        "Winter": 1,
     }
     assert [target for target in proxy.targets if "shop" in target] == ["http://shop.invalid/gone"]
 
