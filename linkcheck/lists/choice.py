@@ -22,7 +22,9 @@ _ACTS = re.compile(
 )
 _ACTING_LINK = re.compile(r"unsubscribe|opt[-_]?out|/(?:confirm|verify|activate|reset|delete)[\w-]*[/?].*[\w-]{12}")
 # What stands under these is about a link, though it may look like one.
-_ABOUT_A_LINK = re.compile(r"\b(?:text|title|label|name|anchor|description|notes?|type|status|display|visible)\b")
+_ABOUT_A_LINK = re.compile(
+    r"\b(?:text|title|label|name|anchor|description|notes?|comments?|type|status|display|visible)\b"
+)
 _NOT_A_SITE = re.compile(r"\b(?:domains?|hosts?|ip|e ?mail|file)\b")
 _TELLING = 500  # Characters of a cell.
 _OF_OUR_RESULTS = {"source", "line", "input", "verdict", "reason"}
@@ -92,7 +94,8 @@ def _is_of_links(words: str, values: list[str]) -> bool:
     is_about = _ABOUT_A_LINK.search(words)
     says_link = not is_about and bool(SAYS_LINK.search(words) or re.search("web ?site|home ?page", words))
     if any(map(is_full_link, values)):
-        return says_link or _most(values, is_meant_as_link)
+        links = sum(map(is_meant_as_link, values))
+        return says_link or links == len(values) or (not is_about and 2 * links > len(values))
     # Names of files and people can look like domains.
     if says_link:
         return any(map(is_meant_as_link, values))

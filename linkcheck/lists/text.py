@@ -107,7 +107,8 @@ def _separated_rows(lines: Iterable[str], separator: str, source: str) -> Iterat
         for cells in _split(taking(), separator):
             if len(taken) > 1:  # A stray quote would swallow the rows after it.
                 list(_split(taken, separator, strict=True))
-            if not (taken[0].startswith(COMMENTS) and _is_comment(cells)):
+            is_rule = separator == "|" and not taken[0].strip("|-: \n")  # Below the header of a Markdown table.
+            if not is_rule and not (taken[0].startswith(COMMENTS) and _is_comment(cells)):
                 yield number, cells
             number += len(taken)
             taken.clear()

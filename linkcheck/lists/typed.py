@@ -10,8 +10,11 @@ from linkcheck.urls import address_of_identifier
 
 MAX_TYPED = 10_000  # Characters. A longer text is taken as it stands.
 
-_MAY_BE_TYPED = re.compile(r"[\s•·▪◦‣]|\]\(|[,;|]https?://", re.IGNORECASE)
-_BULLET = re.compile(r"(?:(?:[-*+>–—]|\(?\d{1,5}[.):]|[a-z][.)]|\[[ xX\d]{1,4}\])\s+|[•·▪◦‣]\s*)+")
+_MAY_BE_TYPED = re.compile(r"[\s•·▪◦‣]|\]\(|[-,;|.)*]https?://", re.IGNORECASE)
+_BULLET = re.compile(
+    r"(?:(?:[-*+>–—]|\(?\d{1,5}[.):]|[a-z][.)]|\[[ xX\d]{1,4}\])\s+|"
+    r"[•·▪◦‣]\s*|(?:[-*]|\d{1,5}[.)])(?=https?://))+"
+)
 _MARKDOWN = re.compile(r"""(?:\[[^\[\]]*+)?\]\(\s*+<?((?:[^\s()<>]|\([^\s()]*+\))++)>?(?:\s+["'][^"']*+["'])?\s*+\)""")
 _JOINT = re.compile(r"[,;|](?=https?://)", re.IGNORECASE)
 _REMARK = re.compile(r"[-–—|:=→]+>?\s|//\s|[(\[]")

@@ -46,6 +46,11 @@ def test_every_column_of_links_is_read_and_an_empty_second_cell_is_no_row(read):
     assert links[-1].ends.note == "list.csv: checked 'Logo URL', 'Website', 'DOI'; not 'Name'."
 
 
+def test_notes_that_are_sometimes_a_link_are_named_and_not_checked(read):
+    links = read(table([["URL", "Anchor"], [A, B], [A, B], [A, "here"]]))
+    assert (len(links), "not 'Anchor', since" in links[-1].ends.note) == (3, True)
+
+
 def test_a_column_that_is_first_filled_late_is_read(read):
     links = read(table([["URL", "Mobile URL", "Note"], *[[A, "", ""]] * 1500, [A, B, "hello"]]))
     assert (len(links), links[-1].input, links[-1].terms.first_on_phone) == (1502, B, 0)

@@ -12,7 +12,19 @@ from tests.support.lists import table
 A, B = "https://example.com/a", "https://example.com/b_(c)"
 AROUND_ONE = [
     *("{} # remark", "{}\t# was https://example.com/old", "{} - old, and slow", "{} (new)", "{} // mine", "<{}> Home"),
-    *("- {}", "* <{}>", "•{}", "12. {}", "3) {}", "- [ ] {}", "[1] {}", "Annual report: {}", "See {}.", "Ann #5 ({})"),
+    *(
+        "- {}",
+        "* <{}>",
+        "•{}",
+        "1.{}",
+        "12. {}",
+        "3) {}",
+        "- [ ] {}",
+        "[1] {}",
+        "Annual report: {}",
+        "See {}.",
+        "Ann #5 ({})",
+    ),
     *("[Maps]({})", '- [Maps, old]({} "Title") - new', "1. [https://example.com/label]({})", "Read [it]({}) today"),
 ]
 AROUND_TWO = ["{} {}", "{}, {}", "{};{}", "- {} and {}", "[a]({}) [b]({})", "{} -> {}  # moved"]
@@ -62,6 +74,10 @@ def test_words_that_may_be_a_remark_make_a_failure_uncertain(read):
 def test_a_hosts_file_gives_its_names(gap):
     lines = ["# Blocked", "127.0.0.1 localhost", "::1 ip6-localhost", "0.0.0.0 a.example b.example # two", "c.example"]
     assert inputs("\n".join(lines).replace(" ", gap)) == ["a.example", "b.example", "c.example"]
+
+
+def test_a_markdown_table_is_a_table():
+    assert inputs(f"| Name | Link |\n|---|:-:|\n| a | [a]({A}) |\n| b | {B} |\n") == [A, B]
 
 
 def test_bookmarks_are_a_list():

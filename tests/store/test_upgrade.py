@@ -63,7 +63,9 @@ def test_histories_carry_on_and_results_are_reused(db, cli, proxy, tmp_path):
         "Autumn": 0,
         "Winter": 1,
     }
-    assert [target for target in proxy.targets if "shop" in target] == ["http://shop.invalid/gone"]
+    assert [target for target in proxy.targets if "shop" in target] == [
+        "http://shop.invalid/gone"
+    ] * 2  # With its second look.
 
 
 def test_the_unfinished_run_is_resumed_with_one_fetch_for_each_address(db, cli, proxy, tmp_path):

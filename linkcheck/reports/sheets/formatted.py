@@ -39,7 +39,10 @@ _LOOKS = {
 
 def write_formatted(path: Path, content: bytes, read: ListRead, answers: Answers, notes: list[str]) -> None:
     """Adds to `notes`."""
-    parts = zipfile.ZipFile(io.BytesIO(content)).namelist()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:  # LibreOffice also writes drawings with nothing in them.
+        parts = [
+            name for name in archive.namelist() if "drawings/drawing" not in name or b"Anchor" in archive.read(name)
+        ]
     with warnings.catch_warnings(record=True) as dropped:
         warnings.simplefilter("always", UserWarning)
         book = openpyxl.load_workbook(io.BytesIO(content), rich_text=True)
