@@ -34,7 +34,10 @@ def lines_by_target(store: Store, run_id: int, reason: Reason) -> Iterator[str]:
 def place_of(result: Result) -> str:
     """As editors and terminals take it: file:line:column, as far as those are known."""
     numbers = (result.line, result.extra.get(FOUND_COLUMN)) if result.line else ()
-    return ":".join([result.source, *(str(number) for number in numbers if number)])
+    if not (place := ":".join(str(number) for number in numbers if number)):
+        return result.source
+    # Joined to a page's address, the numbers would become part of it for whoever clicks or copies it.
+    return f"{result.source} ({place})" if "://" in result.source else f"{result.source}:{place}"
 
 
 @lru_cache(maxsize=4096)

@@ -19,6 +19,10 @@ class Bounds:
         self._pages = 0
         self._families: Counter[Family] = Counter()
 
+    @property
+    def is_full(self) -> bool:
+        return self._pages >= self._options.max_pages
+
     def has_read(self, name: str) -> bool:
         return hash(name) in self._read
 
@@ -50,7 +54,7 @@ class Bounds:
         return None
 
     def _page_limit(self) -> str | None:
-        return f"--max-pages {self._pages}" if self._pages >= self._options.max_pages else None
+        return f"--max-pages {self._pages}" if self.is_full else None
 
     def _depth_limit(self, depth: int) -> str | None:
         return f"--depth {depth}" if depth >= self._max_depth else None

@@ -6,19 +6,19 @@ from dataclasses import replace
 
 from linkcheck.documents.nearest import nearest
 from linkcheck.engine.frontier import OpenTarget
-from linkcheck.engine.link_check import Check, Follow, Plan
+from linkcheck.engine.link_check import Check, Follow, Outcome, Plan
 from linkcheck.engine.robots import Robots
 from linkcheck.errors import InputError
 from linkcheck.items import FOUND_COLUMN, Result
 from linkcheck.net.guard import AddressRules
-from linkcheck.reasons import Caveat, Finding, Reason
+from linkcheck.reasons import Caveat, Finding, Reason, Verdict
 from linkcheck.sites.bounds import Bounds
 from linkcheck.sites.reading import SitePage, SiteReader
 from linkcheck.sites.scope import Scope, folder_of, is_named_sitemap, is_route, is_sitemap_start
 from linkcheck.sites.sitemaps import MAX_SITEMAP_BYTES, read_entries
 from linkcheck.sites.traps import LOG_OUT
 from linkcheck.store.database import Store
-from linkcheck.store.pages import PageLinks, Visit, visits_so_far
+from linkcheck.store.pages import LAST_STAGE, PageLinks, Visit, visits_so_far
 from linkcheck.store.runs import Run
 from linkcheck.store.targets import Answer, known_target
 from linkcheck.urls import Url, parse_url
@@ -27,10 +27,13 @@ from linkcheck.verdicts.inputs import read_input, target_of
 from linkcheck.verdicts.paths import same_site
 
 SITEMAP_DEPTH = -1  # So that its pages are starts.
-# Sitemaps wait until no link is left to follow. A page that is new by then is one that no link leads to.
-LAST_STAGE = 2**62
 
 _LOGS_OUT = Finding(Reason.LOGS_OUT, "The link would end the session, so it is not asked for.")
+# Whatever else is wrong with it, the reply is the site's own page and no stand-in, so its links count.
+_REAL_PAGE = (
+    *(Reason.OK, Reason.BLANK_PAGE, Reason.SAYS_NOT_FOUND, Reason.TEXT_UNCHECKED),
+    *(Reason.FAILURE_TEXT, Reason.REQUIRED_TEXT_MISSING, Reason.OUT_OF_STOCK),
+)
 _ORPHANS = "The sitemap lists pages that no link leads to"
 
 
@@ -78,9 +81,9 @@ class Follower:
             return plan._replace(extract=self._reader, anchors=False, stops_at_refresh=True)
         return plan
 
-    async def visit(self, opened: OpenTarget, check: Check, answer: Answer) -> Answer:
+    async def visit(self, opened: OpenTarget, check: Check, reply: Outcome, answer: Answer) -> Answer:
         """The answer, with what its page adds to the run."""
-        if not (reply := answer.result.reply):
+        if not isinstance(reply, Reply) or answer.result.reason not in _REAL_PAGE:
             return answer
         if self._is_sitemap(opened, check.link):
             return answer._replace(visit=await self._visit_sitemap(check.url, reply))
@@ -99,7 +102,7 @@ class Follower:
         """The site's own pages are held to more than other people's."""
         if answer.visit and answer.visit.remark == _ORPHANS and not row.extra.get(FOUND_COLUMN):
             row.warnings.append(Caveat.ORPHAN)
-        if Caveat.MISSING_ANCHOR in row.warnings and row.url and row.final_url:
+        if Caveat.MISSING_ANCHOR in row.warnings and row.verdict is not Verdict.BROKEN and row.url and row.final_url:
             address, _, anchor = row.url.partition("#")
             if anchor and self._scope.holds(parse_url(row.final_url)):
                 row.warnings.remove(Caveat.MISSING_ANCHOR)
@@ -113,7 +116,7 @@ class Follower:
         """What an earlier owner of the run had learnt."""
         for address, start in self._starts.items():
             answer = known_target(store, self._run.id, address).answer
-            if answer and answer.result.reason is Reason.OK and not is_sitemap_start(start):
+            if answer and answer.result.reason in _REAL_PAGE and not is_sitemap_start(start):
                 self._land(start, parse_url(answer.result.final_url or address))
         for final_address, is_html, page, remark in visits_so_far(store, self._run.id):
             if page:
@@ -161,7 +164,7 @@ class Follower:
         if self._bounds.has_read(page.name):
             return Visit()
         if page.is_html and (remark := self._bounds.why_not_read(url, depth)):
-            return Visit(remark=remark)
+            return Visit(remark=remark, is_past_last_page=self._bounds.is_full)
         self._bounds.count(page.name, url if page.is_html else None)
         remark = None
         if page.needs_browser:

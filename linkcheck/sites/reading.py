@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from linkcheck.documents.css import find_in_css
-from linkcheck.documents.html import find_in_html
+from linkcheck.documents.html import find_in_html, find_in_xhtml
 from linkcheck.sites.scope import Scope, is_route
 from linkcheck.sites.traps import LOG_OUT_WORDS
 from linkcheck.store.pages import Place
@@ -42,7 +42,10 @@ class SiteReader:
 
     def __call__(self, page: Page, url: Url) -> SitePage | None:
         if page.is_html and (self.is_start or self.scope.holds(url)):
-            found = find_in_html(page.source)
+            is_xhtml = page.reply.media_type == "application/xhtml+xml"
+            found = (
+                find_in_xhtml(page.reply.body) if is_xhtml and not page.reply.rendered else find_in_html(page.source)
+            )
         elif page.reply.media_type == "text/css" and url.origin in self.scope.origins:
             found = find_in_css(page.source)
         else:

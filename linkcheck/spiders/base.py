@@ -76,7 +76,7 @@ class DrainSpider(SelfContainedSpider):
         crawl, options = self.crawl, opened.of.run.options
         answer = await crawl.judge.judge(check, outcome)
         if follower := self._follower(opened):
-            return await follower.visit(opened, check, answer)
+            return await follower.visit(opened, check, outcome, answer)
         if options.finds_links and answer.result.reply:
             answer = answer._replace(links=list(self.links_on(opened, check, answer.result.reply)))
         for form in opened.target.forms[1:]:

@@ -15,6 +15,8 @@ from linkcheck.urls import mask_password, rough_host
 PAGES_PER_READ = 200
 MAX_NOTES = 10
 EXAMPLES_PER_NOTE = 3
+# Sitemaps wait until no link is left to follow. A page that is new by then is one that no link leads to.
+LAST_STAGE = 2**62
 
 Place = tuple[str, int, int, str, str]  # The target's address, line, column, input and spelling.
 
@@ -32,13 +34,17 @@ class Visit(NamedTuple):
     page: str | None = None  # Set if its links were taken. It is the same for all addresses of one page.
     links: Sequence[PageLinks] = ()
     remark: str | None = None  # The start of a note, which goes on to count and name the targets that have it.
+    is_past_last_page: bool = False  # The crawl may read no more, so its sitemaps are of no use.
 
 
-def add_pages(store: Store, run_id: int, pages: Sequence[PageLinks], added: Added) -> None:
+def add_visits(store: Store, run_id: int, visits: Sequence[Visit], added: Added) -> None:
+    pages = [page for visit in visits for page in visit.links]
     held = [
         (run_id, page.stage, page.source, page.depth, pack(page.places)) for page in pages if page.stage is not None
     ]
     store.execute_values("INSERT INTO held_links (run, stage, source, depth, places) VALUES {values}", held)
+    if any(visit.is_past_last_page for visit in visits):
+        store.execute("DELETE FROM held_links WHERE run = ? AND stage = ?", (run_id, LAST_STAGE))
     if due := [page for page in pages if page.stage is None and page.places]:
         _add(store, run_id, due, added)
 

@@ -11,7 +11,7 @@ from linkcheck.reasons import Reason, Verdict
 from linkcheck.store.database import Store
 from linkcheck.store.frontier import last_row
 from linkcheck.store.links import Added, Keyed, add_links, insert_rows, terms_from
-from linkcheck.store.pages import PAGES_PER_READ, Visit, add_pages, note_remarks, release_held, unpack
+from linkcheck.store.pages import PAGES_PER_READ, Visit, add_visits, note_remarks, release_held, unpack
 from linkcheck.store.results import ANSWER
 from linkcheck.store.runs import Run
 from linkcheck.verdicts.caveats import lacks_anchor
@@ -62,7 +62,7 @@ def save_answers(store: Store, run: Run, answers: dict[str, Answer]) -> list[Add
     )
     links = [link for answer in answers.values() for link in answer.links]
     growth = [add_links(store, run.id, run.options, links, trusted=False) if links else Added()]
-    add_pages(store, run.id, [page for it in answers.values() if it.visit for page in it.visit.links], growth[0])
+    add_visits(store, run.id, [answer.visit for answer in answers.values() if answer.visit], growth[0])
     if not store.execute("SELECT 1 FROM targets WHERE run = ? AND notable IS NULL LIMIT 1", (run.id,)):
         release_held(store, run.id, growth[0])
         if not growth[0].targets_by_host:
@@ -75,7 +75,7 @@ def save_answers(store: Store, run: Run, answers: dict[str, Answer]) -> list[Add
 
 
 def _columns(address: str, answer: Answer) -> tuple[str, bool, str, str | None, str | None, str | None]:
-    result, (page, _, remark) = answer.result, answer.visit or Visit()
+    result, (page, _, remark, _) = answer.result, answer.visit or Visit()
     facts = orjson.dumps({name: getattr(result, name) for name in ANSWER}).decode()
     notable = result.verdict is not Verdict.OK or bool(result.warnings)
     anchors = None if answer.anchors is None else orjson.dumps(list(answer.anchors)).decode()

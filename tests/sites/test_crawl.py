@@ -90,8 +90,8 @@ def test_a_site_is_followed_under_its_start_and_all_else_is_checked_once(web, ow
     assert (sorted(other.targets), private.targets, "/blog/never" in site.targets) == (["/", "/gone"], [], False)
     listed = [
         f"  {site.url('/docs/gone')}  (2 places)",
-        f"      {site.url('/docs/')}:3:10",
-        f"      {site.url('/docs/a')}:2:10",
+        f"      {site.url('/docs/')} (3:10)",
+        f"      {site.url('/docs/a')} (2:10)",
     ]
     at = summary.splitlines().index(listed[0])
     assert summary.splitlines()[at + 2 : at + 4] == listed[1:]
@@ -174,9 +174,19 @@ def test_a_refresh_is_a_link_of_its_page_and_python_has_sites_too(own):
     assert faults(site, rows) == [("/home", 3, "#no", "missing_anchor"), ("/old", 1, "gone", "not_found")]
 
 
+def test_a_page_that_fails_a_text_rule_is_still_followed(own):
+    xhtml = (
+        '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head><body><a href="gone">Pots</a></body></html>'
+    )
+    site = own({"/": linking("a", more="Sold out"), "/a": text(xhtml, "application/xhtml+xml")})
+    rows = [result.row() for result in linkcheck.check_site(site.url(), failure_text="Sold out")]
+    assert faults(site, rows) == [("/", 0, site.url(), "failure_text"), ("/a", 1, "gone", "not_found")]
+
+
 def test_depth_is_the_shortest_way_and_pages_are_counted(own, crawl):
     routes = {"/": linking("slow", "quick"), "/slow": [0.5, linking("c")], "/quick": linking("b"), "/b": linking("c")}
     site = own(routes | {"/c": linking("d"), "/d": linking("e")})
+    site.routes["/sitemap.xml"] = text(sitemap(site.url("/e")))
     rows, summary = crawl(site.url(), "--depth", "3")
     assert sorted(row["input"] for row in rows[1:]) == ["b", "c", "d", "quick", "slow"]
     assert f"cut at --depth 3. The links on these pages were not checked: {site.url('/d')}\n" in summary
