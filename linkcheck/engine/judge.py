@@ -82,6 +82,8 @@ class Judge:
         # Beside /questions/17/title any name may get the same page, which proves nothing against an article.
         beside = asked if doubt.unconfirmed and likeness.is_thin else above_records(asked)
         sibling = await self._siblings.of(check, beside, rendered=rendered, status=reply.status)
+        if sibling and not check.chain.hops and sibling.landed.wire == check.url.wire:
+            return reply.status >= 400  # Made-up links are sent to this very page, so the link got what it names.
         if reply.status >= 400 and (sibling is None or sibling.headlines == likeness.headlines):
             return True  # The status stands unless the site shows an error page that is plainly another.
         return bool(sibling and likeness.shows_the_same_as(sibling))

@@ -44,6 +44,7 @@ def test_gates(web, check):
             ("consent_required", {"/cookiewall": notice("Hliðið"), "*": redirect("/cookiewall")}),
             ("consent_required", {"*": notice("Are you over 18?")}),
             ("ok", {"/cookiewall": gate}, "/cookiewall"),
+            ("ok", {"/hlid": notice("Hliðið", COOKIES), "*": redirect("/hlid")}, "/hlid"),
             ("ok", {"/fares/winter": notice("Winter fares", COOKIES)}),
             ("ok", {"*": page("Planner", SHELL + COOKIES)}),
             ("ok", {"*": article("Fares", f"<h2>Before you continue</h2>{COOKIES}{LONG}")}),
