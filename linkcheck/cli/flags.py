@@ -1,6 +1,7 @@
 """Command-line flags, made from the one declaration of the options."""
 
 from collections.abc import Callable, Collection
+from dataclasses import fields
 from typing import Any, TypeVar
 
 import click
@@ -9,6 +10,17 @@ from linkcheck.options import SPECS, Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SHORT = {"set": ("-s",)}
+
+# The sections of `--help`, by the class that declares their options. A command's own flags come first.
+_SECTIONS = {
+    "ListOptions": "Lists",
+    "DocumentOptions": "Documents and sites",
+    "SiteOptions": "Documents and sites",
+    "FetchOptions": "Fetching",
+    "JudgeOptions": "Judging",
+    "ReportOptions": "Results",
+    "ArchiveOptions": "Archives",
+}
 
 
 def option_flags(*, only: Collection[str] | None = None, without: Collection[str] = ()) -> Callable[[F], F]:
@@ -56,6 +68,17 @@ class Command(click.Command):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.context_settings["token_normalize_func"] = lambda token: token.replace("_", "-")
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        titles = {each.name: _SECTIONS.get(base.__name__) for base in Options.__bases__ for each in fields(base)}
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in ("Options", *_SECTIONS.values())}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                sections[titles.get(parameter.name or "") or "Options"].append(record)
+        for title, records in sections.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """An option whose value may be left out takes the next word only if that is one of its values."""

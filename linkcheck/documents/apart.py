@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from time import monotonic
 
 from linkcheck.documents.contents import Contents, Unreadable
-from linkcheck.documents.formats import Format, read_as
+from linkcheck.documents.formats import Format, read_or_refuse
 from linkcheck.documents.limits import MAX_MEMORY, MAX_SECONDS
 from linkcheck.processes.child import serve_in_turn
 from linkcheck.processes.parent import BlockingChild, ChildEnded
@@ -53,7 +53,7 @@ class _Served:
         for file, format_ in jobs:
             try:
                 data = format_.bytes_of(file) if isinstance(file, str) else file
-                outcomes.append(read_as(format_, data, slugs, encoding))
+                outcomes.append(read_or_refuse(format_, data, slugs, encoding))
             except Unreadable as why:
                 outcomes.append(why)
         return outcomes

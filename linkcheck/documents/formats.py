@@ -82,6 +82,16 @@ def read_as(format_: Format, data: bytes, slugs: str, encoding: str | None) -> C
     return contents
 
 
+def read_or_refuse(format_: Format, data: bytes, slugs: str, encoding: str | None) -> Contents:
+    """A fault in a reader also raises Unreadable, so that it costs one document and not the run."""
+    try:
+        return read_as(format_, data, slugs, encoding)
+    except (Unreadable, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in a Rust library is no Exception.
+        raise Unreadable(f"made its reader fail ({type(error).__name__})") from error
+
+
 @cache
 def _reader(name: str) -> Any:
     return resolve_name(f"linkcheck.documents.{name}")

@@ -101,6 +101,7 @@ class _Rows:
 
     def __init__(self, judge: LocalJudge, options: Options) -> None:
         self._judge, self._options = judge, options
+        self._for_file_urls = [re.compile(pattern) for pattern in options.exclude if "file:" in pattern]
         # Pages in one folder share most of their links, so these last until the folder changes.
         self._surroundings: object = None
         self._targets: dict[str, Target | str] = {}
@@ -129,7 +130,7 @@ class _Rows:
                     done.add(link)
             elif (
                 target.has_row
-                and (is_plain or not options.excludes(link, target.url + mark + fragment))
+                and (is_plain or not self._excludes(link, target))
                 and ((is_own and fragment in own_anchors) or judge.works(target, fragment, document))
             ):
                 if not is_own:
@@ -149,7 +150,7 @@ class _Rows:
         self, document: Document, place: Mention | Address, link: str, target: Target, earlier: "Earlier | None"
     ) -> Iterator[Row]:
         judged = self._judge.judge(link, target, document)
-        if self._options.exclude and self._options.excludes(link, judged.url or ""):
+        if self._excludes(link, target):
             judged = Judged(EXCLUDED_BY_PATTERN, judged.url)
         elif judged.finding.reason is not Reason.OK and ("{" in link or "<" in link) and _PLACEHOLDER.search(link):
             judged = _FOR_A_TEMPLATE
@@ -163,6 +164,15 @@ class _Rows:
             target.has_row = True
         if reason is not Reason.OUTSIDE_ROOT or not self._options.internal:
             yield document.source, place, judged
+
+    def _excludes(self, link: str, target: Target) -> bool:
+        """The folders above the root are no part of a link, and a word that matched one would exclude them all."""
+        if not self._options.exclude:
+            return False
+        url = target.url + "".join(link.partition("#")[1:])
+        root = self._judge.shelf.disk.root_of(target.path)
+        from_root = url[len(file_url(root)) :] if root else link
+        return self._options.excludes(link, from_root) or any(each.search(url) for each in self._for_file_urls)
 
     def _on_the_web(self, document: Document, address: Address, earlier: "Earlier | None") -> Iterator[Row]:
         if earlier and address.written in earlier.links:

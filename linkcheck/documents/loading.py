@@ -8,7 +8,7 @@ from linkcheck.documents.formats import PDF
 from linkcheck.documents.gathering import DocumentLinks
 from linkcheck.documents.ignoring import with_ignore_files
 from linkcheck.documents.walk import find_documents
-from linkcheck.errors import MissingExtra
+from linkcheck.errors import MissingExtra, OptionError
 from linkcheck.items import Result
 from linkcheck.options import Options
 from linkcheck.store.database import Store
@@ -20,6 +20,8 @@ from linkcheck.urls import mask_password
 
 class Documents:
     def __init__(self, paths: Sequence[str], options: Options) -> None:
+        if options.cluster:
+            raise OptionError("the option 'cluster' is for lists; documents are checked from one machine")
         documents = find_documents(paths, options.exclude_path)
         pdfs = [document for document in documents if document.format == PDF]
         self._unread = 0

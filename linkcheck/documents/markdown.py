@@ -45,7 +45,7 @@ class _Reader:
         text = blanked(self._front_matter) + text[len(self._front_matter) :]
         # MkDocs indents the text of a note or a tab. As a list's item it is not taken for code.
         self._text = _ADMONITION.sub(r"\1-   ", text) if slugs == "mkdocs" else text
-        self._bytes = self._text.encode()
+        self._bytes, self._is_ascii = self._text.encode(), text.isascii()
         self._last_byte = self._last_offset = 0
 
         self._links: dict[int, Mention] = {}  # By offset: a definition may be used many times.
@@ -85,13 +85,16 @@ class _Reader:
 
     def _offset(self, byte: int) -> int:
         """The parser counts bytes. It is asked about nearby places, so only the distance is decoded."""
-        low, high = sorted((self._last_byte, byte))
-        distance = len(self._bytes[low:high].decode())
-        self._last_offset += distance if byte == high else -distance
+        if byte >= self._last_byte:
+            self._last_offset += len(self._bytes[self._last_byte : byte].decode())
+        else:
+            self._last_offset -= len(self._bytes[byte : self._last_byte].decode())
         self._last_byte = byte
         return self._last_offset
 
     def _span(self, span: dict[str, int]) -> Span:
+        if self._is_ascii:
+            return span["start"], span["end"]
         return self._offset(span["start"]), self._offset(span["end"])
 
     def _start(self, element: Any, span: dict[str, int]) -> None:
@@ -162,7 +165,7 @@ class _Reader:
             return
         if self._heading is not None and all(is_link for _, is_link in self._open_links):
             self._heading.append(words)
-        if words[:1] == "^" and (note := _FOOTNOTE.match(self._text, self._offset(span["start"]) - 1)):
+        if words[:1] == "^" and (note := _FOOTNOTE.match(self._text, self._span(span)[0] - 1)):
             self._add_undefined(*note.span())
         if self._slugs != "github" and "{" in words:
             self._ids.update(_GIVEN_ID.findall(words))

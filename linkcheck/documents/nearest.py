@@ -9,7 +9,7 @@ from itertools import pairwise
 
 MIN_LIKENESS = 0.7
 MAX_LENGTH = 200
-FEW_NAMES = 100  # Up to this many are all compared. Of more, those that begin or end most like the wanted one.
+FEW_NAMES = 40  # Up to this many are all compared. Of more, those that begin or end most like the wanted one.
 NEIGHBOURS = 4
 
 

@@ -9,7 +9,7 @@ from linkcheck.documents.ahead import File, ReadAhead
 from linkcheck.documents.apart import ReaderApart
 from linkcheck.documents.contents import Contents, Unreadable
 from linkcheck.documents.disk import Disk
-from linkcheck.documents.formats import PDF, Format, read_as
+from linkcheck.documents.formats import PDF, Format, read_or_refuse
 from linkcheck.options import Options
 
 KEPT_LINKS = 400_000  # A page is often read for its anchors before its own turn, or has several names.
@@ -50,7 +50,7 @@ class Shelf:
         self._apart.close()
 
     def _read(self, data: bytes, format_: Format) -> Contents:
-        return self._apart.read(data, format_) if format_ == PDF else read_as(format_, data, *self._settings)
+        return self._apart.read(data, format_) if format_ == PDF else read_or_refuse(format_, data, *self._settings)
 
 
 def _weight(contents: Contents) -> int:

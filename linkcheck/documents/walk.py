@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from linkcheck.documents.contents import text_of
 from linkcheck.documents.disk import full_path, joined, within
-from linkcheck.documents.formats import TEXT, Format, format_of
+from linkcheck.documents.formats import HTML, TEXT, Format, format_of
 from linkcheck.documents.names import WILDCARD, is_glob
 from linkcheck.errors import InputError, OptionError
 
@@ -104,7 +104,7 @@ def _walk(top: str, ignores: Ignores | None, only: set[str] | None) -> Iterator[
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError:
-            yield below.removesuffix("/"), TEXT
+            yield below.removesuffix("/"), HTML
             continue
         if ignores is not None and any(entry.name == ".gitignore" for entry in entries):
             ignores = (*_ignores_of(folder, ".gitignore"), *ignores)

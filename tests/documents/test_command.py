@@ -1,5 +1,6 @@
 """`linkcheck check` on documents, with their web links."""
 
+import json
 import os
 import threading
 
@@ -53,6 +54,14 @@ def test_a_documents_link_to_a_private_address_is_skipped(check, web, tmp_path):
     site = web.site()
     write(tmp_path, {"a.md": site.url()})
     assert ([result.reason for result in check(file=tmp_path / "a.md")], site.requests) == (["private_address"], [])
+
+
+def test_a_callback_gets_the_local_rows_too(check, web, tmp_path):
+    receiver = web.site(lambda _: reply(200))
+    write(tmp_path, {"a.md": "[x](a.md) [y](b.md)"})
+    check(file=tmp_path / "a.md", callback=receiver.url("/hook"))
+    sent = [row["verdict"] for seen in receiver.requests for row in json.loads(seen.body)["results"]]
+    assert sent == ["ok", "broken"]
 
 
 def test_a_killed_run_resumes(cli, web, tmp_path):

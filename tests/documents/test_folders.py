@@ -137,6 +137,8 @@ def test_excluded_links_are_skipped(tmp_path):
         {"d/a.md": markdown(*links), ".lycheeignore": "# note\n\n/gone\\.md$\r\n", "d/.linkcheckignore": "#y\nb\\.inv"},
     )
     assert [reason for reason, _ in faults("d", exclude=r"a\.invalid").values()] == [*["excluded"] * 3, "missing_file"]
+    by_pattern = {each: faults("d", exclude=[each, "a.inv"])["other.md"][0] for each in (tmp_path.name, "^file:///")}
+    assert by_pattern == {tmp_path.name: "missing_file", "^file:///": "excluded"}
     write(tmp_path, {".lycheeignore": "ok\n*.md"})
     with pytest.raises(linkcheck.LinkcheckError, match=r"\.lycheeignore, line 2: expected a regular expression"):
         faults("d")
