@@ -31,6 +31,9 @@ class Memo(Generic[V]):
         if key not in self._known:
             self._search(key, find)
 
+    def forget(self, key: Hashable) -> None:
+        self._known.pop(key, None)
+
     def clear(self) -> None:
         self._known.clear()
 

@@ -2,11 +2,15 @@
 
 from collections.abc import Awaitable, Callable
 
-from linkcheck.engine.link_check import Check
-from linkcheck.engine.outage import Network
+from linkcheck.engine.link_check import Check, Outcome
+from linkcheck.engine.network import Network
 from linkcheck.engine.scheduler import HostQueue, Interrupted, Scheduler, Ticket
-from linkcheck.verdicts.evidence import FetchError, Reply
+from linkcheck.net.fetch import Postponed
+from linkcheck.reasons import Reason
+from linkcheck.verdicts.evidence import FetchError, Reply, Trouble
 from linkcheck.verdicts.status import excluded
+
+Transfer = Callable[[tuple[str, ...]], Awaitable[Reply]]  # It is given `Fetch.slowed_addresses`.
 
 
 class Dispatcher:
@@ -15,33 +19,14 @@ class Dispatcher:
         self._network = network
         self._clock = scheduler.clock
 
-    async def send(self, ticket: Ticket, transfer: Callable[[], Awaitable[Reply]], *, adapts: bool = True) -> Reply:
+    async def send(self, ticket: Ticket, transfer: Transfer, *, adapts: bool = True) -> Reply:
         """Raises FetchError or Interrupted. With `adapts`, the reply's latency may change the host's pace."""
-        host, check = await self._wait_for_turn(ticket), ticket.check
-        sent_at = began = self._clock()
-        try:
-            if check:
-                if check.plan.is_wanted and not check.plan.is_wanted():
-                    raise Interrupted
-                check.attempts.first_began, check.attempts.began = check.attempts.first_began or began, began
-            reply = await transfer()
-        except FetchError as error:
-            if check and not self._scheduler.closed:
-                self._failed(check, host, error)
-            raise
-        else:
-            sent_at = host.pace.arrival(reply) or began
-            if reply.requests > 1:
-                host.pace.charge(reply.requests - 1, self._clock())
-            if adapts:
-                host.pace.adapt(reply)
-            if check:
-                self._answered(check, host, reply)
-            return reply
-        finally:
-            self._scheduler.finish(ticket, sent_at)
-            if self._scheduler.closed:
-                raise Interrupted  # What a transfer says when it is cut off is no verdict.
+        while True:
+            host = await self._wait_for_turn(ticket)
+            try:
+                return await self._send(ticket, host, transfer, adapts)
+            except Postponed as postponed:
+                host.address = postponed.address
 
     async def _wait_for_turn(self, ticket: Ticket) -> HostQueue:
         scheduler, check = self._scheduler, ticket.check
@@ -53,14 +38,64 @@ class Dispatcher:
             await scheduler.take_turn(ticket)
         return ticket.turn
 
-    def _answered(self, check: Check, host: HostQueue, reply: Reply) -> None:
-        host.answered(check, self._clock())
-        self._network.answered(check, reply)
-        for caveat in reply.warnings:
-            check.notes.warn(caveat)
+    async def _send(self, ticket: Ticket, host: HostQueue, transfer: Transfer, adapts: bool) -> Reply:
+        scheduler, check, began = self._scheduler, ticket.check, self._clock()
+        sent_at: float | None = began
+        try:
+            if check:
+                if check.plan.is_wanted and not check.plan.is_wanted():
+                    raise Interrupted
+                check.attempts.began, check.attempts.samples = began, scheduler.uplink.samples
+                check.attempts.paced = scheduler.addresses.slowed(host.address, began) is not None
+            self._network.outages.watch_clock()
+            reply = await transfer(() if host.address else scheduler.addresses.all_slowed(began))
+        except FetchError as error:
+            if not scheduler.closed:
+                self._learn(check, host, error, began)
+            raise
+        else:
+            sent_at = None if host.pace.arrived(reply) else began
+            if reply.requests > 1:
+                host.pace.charge(reply.requests - 1, self._clock())
+            if adapts:
+                host.pace.adapt(reply)
+            if check:
+                host.answered(check, self._clock())
+                for caveat in reply.warnings:
+                    check.notes.warn(caveat)
+            self._learn(check, host, reply, began)
+            return reply
+        finally:
+            scheduler.finish(ticket, sent_at)
+            if scheduler.closed:
+                raise Interrupted  # What a transfer says when it is cut off is no verdict.
 
-    def _failed(self, check: Check, host: HostQueue, error: FetchError) -> None:
-        self._network.failed(check, error)
-        is_telling = check.attempts.began > self._network.recovered_at and not self._scheduler.paused
-        if is_telling and host.failed(check, error, self._clock()):
-            self._scheduler.release_failing(host)
+    def _learn(self, check: Check | None, host: HostQueue, outcome: Outcome, began: float) -> None:
+        if not self._network.outages.voids(began) and self._pace_by(check, host, outcome, began):
+            outcome.trouble = outcome.trouble or Trouble.SLOW_LINE
+        if check:
+            self._network.observe(check, outcome)
+
+    def _pace_by(self, check: Check | None, host: HostQueue, outcome: Outcome, began: float) -> bool:
+        """Returns whether our line has just been found full."""
+        addresses, uplink, now = self._scheduler.addresses, self._scheduler.uplink, self._clock()
+        is_slow = outcome.slow_connect
+        if isinstance(outcome, Reply):
+            host.address = address = outcome.address
+            is_refusal = outcome.status == 429 and not (outcome.reading and outcome.reading.wall)
+            if address and (is_slow or is_refusal):
+                addresses.complained(address, host.name, began, now)
+            elif address:
+                addresses.served(address, now)
+        else:
+            host.address = address = host.address or next(iter(outcome.addresses), None)
+            if outcome.finding.reason is Reason.TIMEOUT and not outcome.reached:
+                # Only where something has worked: most hosts that never give a connection are simply dead.
+                if address and addresses.is_suspect(address):
+                    addresses.complained(address, host.name, began, now)
+                is_slow = True if check and host.origin(check).has_answered(now) else None
+        if not is_slow:
+            uplink.answered(now)
+        if is_slow is None or addresses.slowed(address, now):
+            return False
+        return uplink.connected(host.name, is_slow, began, now)

@@ -51,6 +51,7 @@ def fetch_for(check: Check, default_headers: tuple[str, ...]) -> Fetch:
         verify=not options.insecure,
         http1=check.attempts.last_failure is not None,  # Some servers' HTTP/2 is faulty, and browsers fall back too.
         afresh=plan.afresh,
+        witnesses=options.witness_names,
         text_limit=MAX_TEXT_BYTES if reads_text else None,
         page_limit=MAX_TEXT_BYTES if question.anchors or plan.extract or check.render_mode == "on" else None,
         body_limit=plan.body_limit,

@@ -10,8 +10,12 @@ from linkcheck.verdicts.evidence import FetchError
 from linkcheck.verdicts.status import CERTIFICATE_FAULTS, SILENCE
 
 ATTEMPTS_TO_BE_DOWN = 3
+SEVERAL_LINKS = 3  # So many refused in a row show that the host limits us, and not just that link.
+KNOWN_REFUSALS = 100
 ANSWER_COUNTS_FOR = 3600  # Seconds for which a host that falls silent is suspected of blocking us.
 LONGEST_RATE_LIMIT = 600  # However long a host asks us to stay away, it is tried again after this.
+
+_OF_THE_ORIGIN = SILENCE | CERTIFICATE_FAULTS | {Reason.NETWORK_INTERCEPTED}
 
 
 class Origin:
@@ -35,10 +39,14 @@ class Origin:
 
 
 class Host:
-    __slots__ = ("_backoff", "_limit", "_limit_ends", "_throttled_at", "_throttled_since", "name", "origins", "pace")
+    __slots__ = (
+        *("_backoff", "_limit", "_limit_ends", "_refused", "_refused_lately", "_throttled_at", "_throttled_since"),
+        *("address", "name", "origins", "pace"),
+    )
 
     def __init__(self, name: str, allowance: Allowance) -> None:
         self.name = name
+        self.address: str | None = None  # Once it is known.
         self.pace = Pace(allowance)
         self.origins: dict[Hashable, Origin] = {}
         self._backoff = 0.0
@@ -46,6 +54,8 @@ class Host:
         self._throttled_since: float | None = None
         self._limit: Finding | None = None
         self._limit_ends = 0.0
+        self._refused: dict[str, None] = {}  # Targets whose last answer asked us to wait, the latest last.
+        self._refused_lately: set[str] = set()  # Some of those since it last accepted a request.
 
     def origin(self, check: Check) -> Origin:
         """The one that the check's next request goes to."""
@@ -60,6 +70,7 @@ class Host:
         return origin.finding if origin and origin.finding_ends > now else None
 
     def forget_failures(self) -> None:
+        self._throttled_since = None
         for origin in self.origins.values():
             origin.failures, origin.finding_ends = 0, 0.0
 
@@ -71,48 +82,69 @@ class Host:
         origin.answered_at, origin.failures, origin.finding_ends = now, 0, 0.0
 
     def failed(self, check: Check, error: FetchError, now: float) -> bool:
-        """Returns whether the origin is now taken to be down."""
-        origin, (reason, message, _) = self.origin(check), error.finding
-        allowance, began = self.pace.allowance, check.attempts.began
+        """Returns whether the origin has failed for long enough to be taken as down."""
+        origin, reason, began = self.origin(check), error.finding.reason, check.attempts.began
         if error.connected:
             origin.failures = 0
         elif reason is Reason.NO_SUCH_HOST:
-            origin.condemn(error.finding, now + allowance.finding_lasts)
             return True
-        elif (reason in SILENCE or reason in CERTIFICATE_FAULTS) and not origin.has_answered(now):
+        elif reason in _OF_THE_ORIGIN and not origin.has_answered(now):
             origin.failing_since = min(origin.failing_since, began) if origin.failures else began
             origin.failures += 1
-            if origin.failures >= ATTEMPTS_TO_BE_DOWN and now - origin.failing_since >= allowance.down_after:
-                unfetched = f"{message.rstrip('.')} for other links, so this one was not fetched."
-                origin.condemn(Finding(reason, unfetched), now + allowance.finding_lasts)
-                return True
+            is_long = now - origin.failing_since >= self.pace.allowance.down_after
+            return origin.failures >= ATTEMPTS_TO_BE_DOWN and is_long
         return False
 
-    def accepted(self) -> None:
+    def condemn(self, check: Check, finding: Finding, now: float) -> None:
+        """For a while, the origin's other links get this finding without a request."""
+        if finding.reason in SILENCE or finding.reason in CERTIFICATE_FAULTS:
+            unfetched = f"{finding.message.rstrip('.')} for other links, so this one was not fetched."
+            finding = Finding(finding.reason, unfetched)
+        self.origin(check).condemn(finding, now + self.pace.allowance.finding_lasts)
+
+    def accepted(self, check: Check) -> None:
         """It gave an answer that does not ask us to slow down."""
         self._throttled_since, self._backoff = None, 0.0
         self.pace.penalty *= 0.97
+        if self._refused:
+            self._refused.pop(check.url.target, None)
+            self._refused_lately.clear()
 
-    def throttled(self, asked: float | None, began: float, now: float) -> Finding | None:
-        """Wait as asked, then go slower. Returns a finding once waiting is of no use."""
+    def refuses_only(self, check: Check) -> bool:
+        """Notes a request to wait. Returns whether that seems meant for this link, which has had one before."""
+        target = check.url.target
+        is_repeated = self._refused.pop(target, False) is None
+        self._refused[target] = None
+        if len(self._refused) > KNOWN_REFUSALS:
+            del self._refused[next(iter(self._refused))]
+        # Links that were refused while others were accepted do not speak for the host.
+        if len(self._refused_lately) < SEVERAL_LINKS and not is_repeated:
+            self._refused_lately.add(target)
+        return is_repeated and len(self._refused_lately) < SEVERAL_LINKS
+
+    def throttled(self, asked: float | None, began: float, now: float, *, may_give_up: bool) -> str | None:
+        """Wait as asked, then go slower. Once waiting is of no use, it returns why."""
         pace, allowance = self.pace, self.pace.allowance
         if began >= self._throttled_at:  # Requests that were already under way tell of the same excess.
             self._throttled_at = now
             self._backoff = min(self._backoff * 2 or 1, allowance.patience)
             pace.penalty = min(2 * max(pace.delay, pace.penalty, 0.05), max(pace.delay, 10))
-        if self._throttled_since is None:
+        if self._throttled_since is None or not may_give_up:
             self._throttled_since = now
         if asked is not None and asked > allowance.patience:
-            return self._give_up(f"asks us to wait for {asked:,.0f} s", now + min(asked, LONGEST_RATE_LIMIT))
+            if len(self._refused_lately) >= SEVERAL_LINKS:
+                self._limit_ends = now + min(asked, LONGEST_RATE_LIMIT)
+            pace.pause(now + min(self._backoff, 1))
+            return f"asks us to wait for {asked:,.0f} s"
         if now - self._throttled_since >= allowance.patience:
-            return self._give_up(f"kept asking us to wait for {allowance.patience:g} s", now + allowance.finding_lasts)
+            self._limit_ends, self._throttled_since = now + allowance.finding_lasts, None
+            return f"kept asking us to wait for {allowance.patience:g} s"
         pace.pause(now + (self._backoff if asked is None else asked))
         return None
 
-    def _give_up(self, why: str, until: float) -> Finding:
-        self._limit = Finding(Reason.RATE_LIMITED, f"{self.name} limits our rate and {why}.")
-        self._limit_ends, self._throttled_since = until, None
-        return self._limit
+    def limit(self, finding: Finding) -> None:
+        """What its links get for as long as `throttled` has decided."""
+        self._limit = finding
 
 
 def _origin_key(check: Check) -> Hashable:

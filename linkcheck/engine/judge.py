@@ -18,10 +18,10 @@ from linkcheck.verdicts.text import with_text_rules
 
 
 class Judge:
-    def __init__(self, follow: Follow, wayback_api: str) -> None:
+    def __init__(self, follow: Follow, suggester: Suggester) -> None:
         self._follow = follow
         self._siblings = Siblings(follow)
-        self._suggester = Suggester(follow, wayback_api)
+        self._suggester = suggester
 
     async def judge(self, check: Check, outcome: Outcome) -> Answer:
         chain, notes = check.chain, check.notes

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from linkcheck.engine.priority import Priority
+from linkcheck.engine.uplink import Samples
 from linkcheck.net.chain import Chain
 from linkcheck.net.guard import AddressRules
 from linkcheck.net.hsts import is_upgraded, over_https
@@ -42,6 +43,7 @@ class Plan(NamedTuple):
     stops_at_refresh: bool = False  # A page that `extract` has read is the answer, though it refreshes to another.
     anchors: bool = False  # Links name fragments of this page that the check's own address does not show.
     likeness: bool = False  # As in Question.
+    run: int | None = None  # The id of the run that remarks about the network go to.
     is_wanted: Callable[[], bool] | None = None  # False once its run is cancelled.
 
 
@@ -50,11 +52,15 @@ class Attempts:
     """The dispatcher notes when they begin, and `Retries` decides on the next."""
 
     left: int
-    first_began: float = 0.0
     began: float = 0.0
     not_before: float = 0.0
     free: int = 0  # Used so far, for faults of the host that say nothing of the link.
+    failures: int = 0  # Those that were silence.
+    excuses: int = 0  # Used so far, for faults of our own network.
+    samples: Samples = Samples()  # noqa: RUF009  The uplink's, when the attempt began.
+    paced: bool = False  # The attempt waited for its address's turn.
     throttled_since: float | None = None
+    refused_alone: int = 0  # How often it was asked to wait while its host's other links were not.
     last_failure: Finding | None = None
 
 

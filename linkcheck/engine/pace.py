@@ -9,6 +9,8 @@ from linkcheck.verdicts.evidence import Reply
 NEVER = float("inf")
 MAX_CATCH_UP = 0.025
 MAX_LATE_ARRIVAL = 0.1
+COUNTED_OVER = 1.01  # A second, and a margin for the errors of our estimates.
+KEPT_ANSWERS = 24
 SHARING_WAIT = 0.3  # How long a request waits for one of its host's connections before it opens another.
 
 
@@ -32,6 +34,7 @@ class Pace:
     """When a host's next request may start."""
 
     __slots__ = (
+        "_answers",
         "_latency",
         "_quickest",
         "_sent",
@@ -56,7 +59,8 @@ class Pace:
         self._latency = 0.0
         self._quickest = NEVER
         self.one_at_a_time = False
-        self._sent: list[float] = []
+        self._sent: list[float] = []  # When requests are thought to have arrived.
+        self._answers: list[tuple[float, float]] = []  # Of the latest replies: when each was asked for, and the wait.
 
     def ready_at(self, now: float) -> float:
         """NEVER if a running request has to end first."""
@@ -71,9 +75,9 @@ class Pace:
             and not allowance.jitter
             and (per_second := int(1.000001 / allowance.delay)) > allowance.concurrency
         ):
-            del self._sent[: bisect_left(self._sent, now - 1)]
+            del self._sent[: bisect_left(self._sent, now - COUNTED_OVER)]
             if (excess := len(self._sent) + self.active - per_second) >= 0:
-                at = max(at, self._sent[excess] + 1)
+                at = max(at, self._sent[excess] + COUNTED_OVER)
         return at
 
     def start(self, now: float) -> None:
@@ -118,10 +122,26 @@ class Pace:
         if concurrency is not None:
             self.allowance = replace(self.allowance, concurrency=concurrency)
 
-    def arrival(self, reply: Reply) -> float | None:
-        """Estimates when the request reached the server, so that pacing counts arrivals and not departures."""
-        self._quickest = min(self._quickest, reply.waited)
-        return reply.sent_at and reply.sent_at + min(reply.waited - self._quickest, MAX_LATE_ARRIVAL)
+    def arrived(self, reply: Reply) -> bool:
+        """Counts the request from when it reached the server, if that can be estimated.
+
+        A wait that is longer than the host's shortest may have been spent on the way there.
+        """
+        if not reply.sent_at:
+            return False
+        if reply.waited < self._quickest - 0.002:  # The earlier ones may have come later than was thought.
+            for answer in self._answers:
+                if (estimate := self._arrival(*answer)) in self._sent:
+                    self._sent.remove(estimate)
+            self._quickest = reply.waited
+            self._sent = sorted([*self._sent, *(self._arrival(*answer) for answer in self._answers)])
+        self._answers.append((reply.sent_at, reply.waited))
+        insort(self._sent, self._arrival(reply.sent_at, reply.waited))
+        del self._answers[:-KEPT_ANSWERS], self._sent[:-1000]
+        return True
+
+    def _arrival(self, sent_at: float, waited: float) -> float:
+        return sent_at + min(waited - self._quickest, MAX_LATE_ARRIVAL)
 
     def pause(self, until: float) -> None:
         self.paused_until = max(self.paused_until, until)

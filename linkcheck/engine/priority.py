@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 
 class Tier(IntEnum):
+    WITNESS = -1  # It goes even while our own network is down or full.
     SINGLE_LINK = 0  # Someone is waiting for the answer.
     LEADING_WATCH = 1  # One watch for each host and application, so that a long list starves none.
     OTHER_REQUEST = 2  # Made by a user's own component.

@@ -11,7 +11,9 @@ from linkcheck.verdicts.status import PASSING_FAULTS, SILENCE, accepted_status, 
 
 RETRY_GAP = 1.0
 MAX_FREE_RETRIES = 2
-MAX_THROTTLED_SECONDS = 600  # For one link that keeps getting 429 on a host whose other links do not.
+MAX_THROTTLED_SECONDS = 600  # For one link of a host that lets the others through now and then.
+REFUSALS_TO_GIVE_UP = 2  # Of one link alone, besides the time.
+ANSWER_VOUCHES_FOR = 1.0
 
 
 class Retries:
@@ -32,7 +34,7 @@ class Retries:
             return False  # No wait gets us past a challenge.
         if asks_to_slow_down(reply):
             return self._back_off(check, host, reply)
-        host.accepted()
+        host.accepted(check)
         return may_pass(reply) and self.use_retry(check)
 
     async def after_failure(self, check: Check, host: HostQueue, error: FetchError) -> bool:
@@ -66,22 +68,40 @@ class Retries:
         return True
 
     def _back_off(self, check: Check, host: HostQueue, reply: Reply) -> bool:
-        now, attempts, notes = self._clock(), check.attempts, check.notes
+        now, attempts, asked = self._clock(), check.attempts, retry_after(reply, time.time())
         attempts.throttled_since = attempts.throttled_since or now
-        notes.finding = host.throttled(retry_after(reply, time.time()), attempts.began, now)
-        if notes.finding:
-            self._scheduler.release_failing(host)
-        elif now - attempts.throttled_since > MAX_THROTTLED_SECONDS:
-            notes.finding = Finding(Reason.RATE_LIMITED, f"{host.name} keeps asking us to wait for this link.")
+        # Where an address is slowed its hosts wait long for their turn, and that is no time in which they refused us.
+        is_shared = self._scheduler.addresses.slowed(host.address, now) is not None
+        if host.refuses_only(check):
+            why = self._wait_alone(check, asked, host.pace.allowance.patience)
         else:
-            # If it is this one link that is refused, the others must get their chance.
+            why = host.throttled(asked, attempts.began, now, may_give_up=not is_shared)
+        if why is None and now - attempts.throttled_since > MAX_THROTTLED_SECONDS:
+            why = "keeps asking us to wait for this link"
+        if why is None:
             check.priority = check.priority.behind_others()
-        return notes.finding is None
+            return True
+        check.notes.finding = Finding(Reason.RATE_LIMITED, f"{host.name} limits our rate and {why}.", str(reply.status))
+        host.limit(check.notes.finding)
+        self._scheduler.release_failing(host)
+        return False
+
+    def _wait_alone(self, check: Check, asked: float | None, patience: float) -> str | None:
+        """The host's other links go on meanwhile. Once waiting is of no use, it returns why."""
+        now, attempts = self._clock(), check.attempts
+        attempts.refused_alone += 1
+        left = (attempts.throttled_since or now) + patience - now
+        if asked is not None and asked > patience:
+            return f"asks us to wait for {asked:,.0f} s"
+        if left <= 0 and attempts.refused_alone >= REFUSALS_TO_GIVE_UP:
+            return f"kept asking us to wait for {patience:g} s"
+        attempts.not_before = now + max(asked or 0, min(2.0**attempts.refused_alone, max(left, RETRY_GAP)))
+        return None
 
     async def _after_silence(self, check: Check, host: HostQueue, error: FetchError) -> bool:
         """A host that answered before gave this link nothing. Is it the link, or has the host stopped talking to us?"""
         origin, was_interrupted = host.origin(check), not error.connected
-        if (origin.answered_at or 0) < check.attempts.began:
+        if (origin.answered_at or 0) < max(check.attempts.began, self._clock() - ANSWER_VOUCHES_FOR):
             if origin.root_probe is None or origin.root_probe.done():
                 origin.root_probe = asyncio.ensure_future(self._probe_root(check, host))
             was_interrupted |= await asyncio.shield(origin.root_probe)

@@ -10,10 +10,13 @@ from dataclasses import dataclass
 from itertools import count
 from time import monotonic
 
+from linkcheck.engine.addresses import Addresses, SharedAddress
 from linkcheck.engine.hosts import Host
+from linkcheck.engine.idle import IdleHosts
 from linkcheck.engine.link_check import Check
 from linkcheck.engine.pace import NEVER, Allowance
-from linkcheck.engine.priority import Priority
+from linkcheck.engine.priority import Priority, Tier
+from linkcheck.engine.uplink import Uplink
 from linkcheck.reasons import Finding
 
 IDLE_HOSTS = 10_000
@@ -51,7 +54,7 @@ class HostQueue(Host):
 
 
 class Scheduler:
-    """A request gets a *turn* when its host may be asked, and keeps it until `finish`.
+    """A request gets a *turn* when its host, its address and our uplink all allow it, and keeps it until `finish`.
 
     A ticket whose host is known to fail is let through without a turn, since nothing will be sent for it.
     """
@@ -66,13 +69,18 @@ class Scheduler:
         self.allowance = allowance
         self.clock = clock
         self.hosts: dict[str, HostQueue] = {}
+        self.addresses = Addresses()
+        self.uplink = Uplink()
         self.turns = 0
         self.waiting = 0
         self.closed = False
         self.paused = False  # Our own network is down.
         self.holds = 0  # While there are any, no new link starts. Those under way go on.
         self.on_idle: Callable[[], None] = lambda: None  # There is room, and nothing that may be sent.
+        self.hang_up: Callable[[list[str]], None] = lambda _: None  # These hosts have nothing left to ask.
         self._most_turns = most_turns
+        self._unused = IdleHosts(lambda names: self.hang_up(names))
+        self._delayed: dict[Ticket, asyncio.TimerHandle] = {}
         self._own_allowances = own_allowances or {}
         self._passes = 0  # Turns that may be given in spite of a pause.
         self._idle: OrderedDict[str, float] = OrderedDict()
@@ -82,6 +90,10 @@ class Scheduler:
         self._alarm_at = NEVER
         self._is_awake = False
         self._numbers = count(1)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.turns or self.waiting)
 
     def host(self, name: str) -> HostQueue:
         name = name.strip("[]").rstrip(".")
@@ -108,12 +120,14 @@ class Scheduler:
             if kept.turn is host:
                 host.unused_turns.remove(kept)
                 ticket.check.ticket, ticket.turn, host.last_turn = None, host, None
+                self.uplink.end(kept)
+                self.uplink.start(ticket, self.clock())
                 return
             self.give_back(ticket.check)
         if self.closed:
             raise Interrupted
         # Links that hold turns may be waiting, in a middleware, for this very request.
-        for each in self.hosts.values() if self.turns >= self._most_turns and not ticket.check else (host,):
+        for each in self.hosts.values() if not ticket.check and not self._has_room(self.clock()) else (host,):
             for holder in each.unused_turns[:]:
                 self.give_back(holder.check)
         ticket.waiter = asyncio.get_running_loop().create_future()
@@ -137,6 +151,7 @@ class Scheduler:
         if host := ticket.turn:
             ticket.turn = None
             self.turns -= 1
+            self.uplink.end(ticket)
             host.pace.end(sent_at)
             self.review(host)
 
@@ -156,17 +171,13 @@ class Scheduler:
         self._passes = 1
         self.wake()
 
-    def resume(self) -> None:
-        """After an outage, which makes all that was learned of failing hosts worthless."""
-        self.paused = False
-        for host in self.hosts.values():
-            host.forget_failures()
-        self.wake()
-
     def close(self) -> None:
         self.closed = True
         if self._alarm:
             self._alarm.cancel()
+        for ticket, timer in list(self._delayed.items()):
+            timer.cancel()
+            self._line_up(ticket)
         for host in list(self.hosts.values()):
             self.release_failing(host)
 
@@ -179,11 +190,12 @@ class Scheduler:
     def _enqueue(self, ticket: Ticket) -> None:
         self.waiting += 1
         if ticket.check and (wait := ticket.check.attempts.not_before - self.clock()) > 0:
-            asyncio.get_running_loop().call_later(wait + 0.001, self._line_up, ticket)
+            self._delayed[ticket] = asyncio.get_running_loop().call_later(wait + 0.001, self._line_up, ticket)
         else:
             self._line_up(ticket)
 
     def _line_up(self, ticket: Ticket) -> None:
+        self._delayed.pop(ticket, None)
         host = self.host(ticket.host_name)
         if ticket.check:
             options = ticket.check.options_here
@@ -212,21 +224,47 @@ class Scheduler:
             _, stamp, host = heapq.heappop(self._timers)
             if stamp == host.stamp:
                 self._file(host, now)
-        while self._ready and self._has_room() and (self._passes or not self.paused):
-            _, _, stamp, host = self._ready[0]
-            if stamp == host.stamp and self.holds and host.waiting[0][2].start:
-                break
+        while self._ready and not self.closed:
+            entry = priority, _, stamp, host = self._ready[0]
+            if stamp == host.stamp and priority.tier is not Tier.WITNESS:
+                is_held = (self.paused and not self._passes) or (self.holds and host.waiting[0][2].start)
+                if is_held or not self._has_room(now):
+                    break
             heapq.heappop(self._ready)
-            if stamp == host.stamp:
-                if host.pace.ready_at(now) <= now:
-                    self._give_turn(heapq.heappop(host.waiting)[2], host, now)
-                self._file(host, now)
+            if stamp != host.stamp:
+                continue
+            if (shared := self.addresses.slowed(host.address, now)) and shared.rate.next_at > now:
+                heapq.heappush(shared.parked, entry)
+                self._time_parked(shared, shared.rate.next_at - now)
+                continue
+            if host.pace.ready_at(now) <= now:
+                self._give_turn(heapq.heappop(host.waiting)[2], host, now)
+                if shared:
+                    shared.rate.take(now)
+            self._file(host, now)
         self._set_alarm(now)
-        if self._has_room() and not self.holds:
+        if self._has_room(now) and not self.holds:
             self.on_idle()
 
-    def _has_room(self) -> bool:
-        return self.turns < self._most_turns and not self.closed
+    def _has_room(self, now: float) -> bool:
+        return self.turns < self._most_turns and not self.closed and self.uplink.room_at(now) <= now
+
+    def _time_parked(self, shared: SharedAddress, wait: float) -> None:
+        if shared.parked and not shared.is_timed and not self.closed:
+            shared.is_timed = True
+            asyncio.get_running_loop().call_later(wait + 0.001, self._unpark, shared)
+
+    def _unpark(self, shared: SharedAddress) -> None:
+        """The first host that waits for the address becomes ready, or all of them if its limit is lifted."""
+        shared.is_timed, now = False, self.clock()
+        while shared.parked:
+            entry = _, _, stamp, host = heapq.heappop(shared.parked)
+            if stamp == host.stamp:
+                heapq.heappush(self._ready, entry)
+                if shared.rate.is_limited(now):
+                    break
+        self._give_turns()
+        self._time_parked(shared, max(0.0, shared.rate.next_at - now))
 
     def _give_turn(self, ticket: Ticket, host: HostQueue, now: float) -> None:
         self.waiting -= 1
@@ -234,6 +272,8 @@ class Scheduler:
             return  # Cancelled.
         self.turns, self._passes = self.turns + 1, 0
         host.pace.start(now)
+        self.uplink.start(ticket, now)
+        self._unused.discard(host.name)
         ticket.turn, host.last_turn = host, ticket
         if ticket.start and ticket.check:
             ticket.check.ticket = ticket
@@ -247,6 +287,7 @@ class Scheduler:
         if not host.waiting:
             if not host.pace.active:
                 host.last_turn = None
+                self._unused.add(host.name)
                 self._idle[host.name] = now
         elif (at := host.pace.ready_at(now)) <= now:
             # Of equals the oldest goes first: it has connections open, and is soon done with them.
@@ -255,7 +296,10 @@ class Scheduler:
             heapq.heappush(self._timers, (at, stamp, host))
 
     def _set_alarm(self, now: float) -> None:
-        if self._timers and (at := self._timers[0][0]) < self._alarm_at and not self.closed:
+        at = self._timers[0][0] if self._timers else NEVER
+        if (room_at := self.uplink.room_at(now)) > now:
+            at = min(at, room_at)
+        if at < self._alarm_at and not self.closed:
             if self._alarm:
                 self._alarm.cancel()
             # uvloop's timers count whole milliseconds.

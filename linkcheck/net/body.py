@@ -9,8 +9,12 @@ import pycurl
 
 from linkcheck.net.fetch import PAGE_BYTES, SMALL_BYTES, Fetch
 from linkcheck.verdicts.evidence import HTML_TYPES, Reply, is_text, media_type, parse_headers
+from linkcheck.verdicts.sampling import gives_cause_for_doubt
 
 SAMPLE_SECONDS = 3  # How long a body that is only sampled may keep us waiting.
+# Where the reading of a page ends if it has given no cause for doubt. The first is within the first TLS record.
+STOPS_OF_A_LARGE_PAGE = (12_000, 30_000, SMALL_BYTES, 128_000)
+STOPS_OF_ANY_PAGE = (SMALL_BYTES, 128_000)
 BLANK_LINES = (b"\r\n", b"\n")
 
 
@@ -28,10 +32,16 @@ class Receiver:
         self._limit: int | None = None
         self._headers: dict[str, str] | None = None
         self._sampling_since: float | None = None
+        self._stops: tuple[int, ...] = ()
+        self._doubted_at: int | None = None  # The size at which a dawdling page last gave cause for doubt.
 
     def write(self, chunk: bytes) -> int | None:
         if self._limit is None:
             self._limit = self._choose_limit()
+        while self._stops and self.size + len(chunk) > (stop := self._stops[0]):
+            self._stops = self._stops[1:]
+            if not _is_in_doubt(b"".join((*self.chunks, chunk))[:stop], self.headers()):
+                self._limit, self._stops = stop, ()
         if self.size + len(chunk) > self._limit:
             chunk, self.cut = chunk[: self._limit - self.size], True
         self.size += len(chunk)
@@ -75,13 +85,23 @@ class Receiver:
             if not self.lines or self.lines[-1] not in BLANK_LINES or self._curl.getinfo(pycurl.RESPONSE_CODE) < 200:
                 return False
             self._limit = self._choose_limit()
-        return self._sampling_since is not None and time.monotonic() - self._sampling_since > SAMPLE_SECONDS
+        if self._sampling_since is None or time.monotonic() - self._sampling_since <= SAMPLE_SECONDS:
+            return False
+        # A slow line must not change what a page is taken for, so one that is in doubt has until the time-out.
+        is_judged = self._limit == PAGE_BYTES and self._fetch.question
+        if is_judged and (self._doubted_at == self.size or _is_in_doubt(b"".join(self.chunks), self.headers())):
+            self._doubted_at = self.size
+            return False
+        return True
 
     def _choose_limit(self) -> int:
         limit = self._fetch.spool or _asked_limit(self._fetch, self.headers())
         if limit is not None:
             return limit
         self._sampling_since = time.monotonic()
+        # libcurl cannot be asked for the status from within its own callback.
+        status = self.head()[0].split()[1:2] if self.lines else []
+        self._stops = _stops(self._fetch, self.headers()) if status and status[0].startswith(b"2") else ()
         return _sample_limit(self._fetch, self.headers())
 
 
@@ -97,19 +117,41 @@ def _asked_limit(fetch: Fetch, headers: dict[str, str]) -> int | None:
 def _sample_limit(fetch: Fetch, headers: dict[str, str]) -> int:
     if fetch.url.scheme != "ftp" and media_type(headers.get("content-type", "")) in ("", *HTML_TYPES):
         return PAGE_BYTES
+    return 1024 if (_declared_size(headers) or 0) > SMALL_BYTES else SMALL_BYTES
+
+
+def _declared_size(headers: dict[str, str]) -> float | None:
     declared = headers.get("content-length", "")
-    is_large = declared.isascii() and declared.isdigit() and float(declared) > SMALL_BYTES
-    return 1024 if is_large else SMALL_BYTES
+    return float(declared) if declared.isascii() and declared.isdigit() else None
+
+
+def _stops(fetch: Fetch, headers: dict[str, str]) -> tuple[int, ...]:
+    """None for a page that may be compared with another, as one is that a link to another path has led to."""
+    question, size = fetch.question, _declared_size(headers)
+    if question is None or question.likeness or fetch.keep_body or _sample_limit(fetch, headers) != PAGE_BYTES:
+        return ()
+    if question.trail[0].path.rstrip("/") != question.trail[-1].path.rstrip("/"):
+        return ()
+    return STOPS_OF_ANY_PAGE if size is None else STOPS_OF_A_LARGE_PAGE if size > SMALL_BYTES else ()
+
+
+def _is_in_doubt(start: bytes, headers: dict[str, str]) -> bool:
+    return gives_cause_for_doubt(start, headers.get("content-type", ""))
 
 
 def sample_of_spool(reply: Reply, fetch: Fetch) -> Reply:
     """The reply as it would have been without `Fetch.spool`, so that an archive changes no verdict."""
     assert reply.spool
-    limit = _asked_limit(fetch, reply.headers) or _sample_limit(fetch, reply.headers)
+    asked = _asked_limit(fetch, reply.headers)
+    limit = asked or _sample_limit(fetch, reply.headers)
     size = reply.spool.tell()
     reply.spool.seek(0)
     start = _decoded(reply.spool.read(limit), reply.headers.get("content-encoding"), limit + 1)
     reply.spool.seek(size)
+    for stop in _stops(fetch, reply.headers) if not asked and 200 <= reply.status < 300 else ():
+        if len(start) > stop and not _is_in_doubt(start[:stop], reply.headers):
+            limit = stop
+            break
     complete = reply.complete and max(size, len(start)) <= limit
     return replace(reply, body=start[:limit], complete=complete, spool=None, spooled=reply)
 

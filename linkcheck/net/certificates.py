@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pycurl
 from cachetools import LRUCache
@@ -71,6 +71,18 @@ class Expiries:
 
 def expires_soon(expires: float) -> bool:
     return expires - time.time() < EXPIRY_WARNING_DAYS * 86400
+
+
+class Served(NamedTuple):
+    chain: list[bytes]  # In PEM.
+    issuer: str  # Of the first.
+    address: str
+
+
+def served_certificates(curl: pycurl.Curl) -> Served:
+    chain = [dict(fields) for fields in curl.getinfo_raw(pycurl.INFO_CERTINFO)]
+    issuer = chain[0].get(b"Issuer", b"").decode(errors="replace") if chain else ""
+    return Served([fields[b"Cert"] for fields in chain], issuer, curl.getinfo(pycurl.PRIMARY_IP))
 
 
 class Issuers:

@@ -12,6 +12,9 @@ from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import mask_password
 from linkcheck.verdicts.evidence import FetchError
 
+SECOND_SYN_AFTER = 0.95  # Systems wait a second for the answer to the first.
+HANDSHAKE_SLACK = 0.7
+
 # libcurl codes that pycurl does not name.
 _WEIRD_REPLY, _HTTP2, _HTTP2_STREAM, _PROXY, _TOO_LARGE = 8, 16, 92, 97, 100
 _DROPPED = {pycurl.E_GOT_NOTHING, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR, _HTTP2, _HTTP2_STREAM}
@@ -55,6 +58,16 @@ def translate(curl: pycurl.Curl, code: int, text: str, fetch: Fetch, *, proxied:
     error = FetchError(finding, connected or finding.reason in (Reason.NOT_FOUND, Reason.UNAUTHORIZED))
     error.reached = error.connected or bool(curl.getinfo(pycurl.CONNECT_TIME))
     return error
+
+
+def was_slow_to_connect(curl: pycurl.Curl, own_lag: float) -> bool | None:
+    """None if no new connection was made."""
+    if not curl.getinfo(pycurl.NUM_CONNECTS) or not (connected_at := curl.getinfo(pycurl.CONNECT_TIME)):
+        return None
+    connecting = connected_at - curl.getinfo(pycurl.NAMELOOKUP_TIME)
+    # A handshake that never ended is as likely to be the fault of a server that hangs.
+    handshake = max(0.0, curl.getinfo(pycurl.APPCONNECT_TIME) - connected_at)
+    return bool(connecting - own_lag > SECOND_SYN_AFTER or handshake - own_lag > 3 * connecting + HANDSHAKE_SLACK)
 
 
 def _fault(curl: pycurl.Curl, code: int, text: str, fetch: Fetch, connected: bool) -> Finding:

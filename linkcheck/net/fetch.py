@@ -27,6 +27,8 @@ class Fetch:
     decompress: bool = True
     complete_chain: bool = True  # Fetch an issuer's certificate that the server left out.
     afresh: bool = False  # Ask DNS and connect again, whatever is kept from before.
+    witnesses: tuple[str, ...] = ()  # Names that surely exist, to show that the resolver works.
+    slowed_addresses: tuple[str, ...] = ()  # If the host turns out to have one of these, raise Postponed.
     record_request: bool = False  # Fill `Reply.request_head`.
 
     # By default a body is sampled: up to PAGE_BYTES of a page, for a few seconds, and little of anything else.
@@ -38,6 +40,14 @@ class Fetch:
 
     question: Question | None = None  # Answered in `Reply.reading`, by the worker that downloads.
     keep_body: bool = True  # Without it, a reply that has been read keeps only the start of its body.
+
+
+class Postponed(Exception):
+    """Nothing was sent, since the host has an address whose turn it must wait for."""
+
+    @property
+    def address(self) -> str:
+        return str(self.args[0])
 
 
 def overlaid(lines: tuple[str, ...], by_name: dict[str, str]) -> tuple[str, ...]:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 from linkcheck.net.fetch import Fetch
+from linkcheck.net.lookup import Answer
 from linkcheck.net.resolver import Resolver
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import Url
-from linkcheck.verdicts.evidence import FetchError, Reply
+from linkcheck.verdicts.evidence import FetchError, Reply, Trouble
 
 
 class Route(NamedTuple):
@@ -17,6 +18,7 @@ class Route(NamedTuple):
     proxy: str | None
     guarded: bool  # Only public addresses may be connected to.
     private: bool  # One of the addresses is not public.
+    invented: bool = False  # The resolver gives the same address to a made-up name.
     single_use: bool = False  # A connection to this proxy serves one http request only.
 
 
@@ -29,14 +31,15 @@ class Router:
     async def route(self, fetch: Fetch) -> Route:
         if proxy := self._proxy_for(fetch):
             await self._vet_behind_proxy(fetch)
-            return Route((), proxy, False, False, proxy in self._single_use)
-        addresses = await self._addresses(fetch, fetch.url)
+            return Route((), proxy, False, False, single_use=proxy in self._single_use)
+        answer = await self._look_up(fetch, fetch.url)
+        addresses, invented = answer.addresses, answer.trouble is Trouble.INVENTED_ADDRESS
         public = tuple(filter(fetch.rules.is_public, addresses))
         if not await self._is_guarded(fetch):
-            return Route(addresses, None, False, public != addresses)
+            return Route(addresses, None, False, public != addresses, invented)
         if not public:
             raise refusal(fetch)
-        return Route(public, None, True, False)
+        return Route(public, None, True, False, invented)
 
     def learn_from(self, route: Route, reply: Reply) -> None:
         """tinyproxy hands all that follows on a connection to the first site asked for, unless that site hangs up."""
@@ -52,7 +55,12 @@ class Router:
         return self._proxies.get(url.scheme) or self._proxies.get("all")
 
     async def _addresses(self, fetch: Fetch, url: Url) -> tuple[str, ...]:
-        return fetch.rules.pinned_addresses(url.host) or await self._resolver.resolve(url, fetch.timeout)
+        return (await self._look_up(fetch, url)).addresses
+
+    async def _look_up(self, fetch: Fetch, url: Url) -> Answer:
+        if pinned := fetch.rules.pinned_addresses(url.host):
+            return Answer(pinned)
+        return await self._resolver.resolve(url, fetch.timeout, fetch.witnesses)
 
     async def _is_guarded(self, fetch: Fetch) -> bool:
         rules = fetch.rules

@@ -5,23 +5,26 @@ import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from hashlib import sha256
 from typing import TypeVar
 
 import pycurl
 
 from linkcheck.net.body import Receiver
-from linkcheck.net.certificates import Expiries, Issuers, expires_soon
-from linkcheck.net.failures import HTTP2_FAULTS, MALFORMED, translate
-from linkcheck.net.fetch import Fetch
+from linkcheck.net.certificates import Expiries, Issuers, expires_soon, served_certificates
+from linkcheck.net.failures import HTTP2_FAULTS, MALFORMED, translate, was_slow_to_connect
+from linkcheck.net.fetch import Fetch, Postponed
 from linkcheck.net.handles import is_forwarded, new_handle, prepare, reset
 from linkcheck.net.pools import Pools
 from linkcheck.net.proxies import proxy_failure
 from linkcheck.net.resolver import THREADS, Resolver
 from linkcheck.net.route import Route, Router
+from linkcheck.net.sockets import Sockets
 from linkcheck.net.trust import trust_store
 from linkcheck.reasons import Caveat, Finding, Reason
-from linkcheck.verdicts.evidence import FetchError, Reply
+from linkcheck.verdicts.evidence import FetchError, Reply, Trouble
 from linkcheck.verdicts.status import REDIRECT_KINDS
 
 CONNECTIONS = 1000  # With more than this open, idle ones are closed. Each costs about 100 kB.
@@ -30,6 +33,7 @@ BARE_CONNECTIONS = 32  # Each has a thread.
 T = TypeVar("T")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _UNDECODABLE = (pycurl.E_BAD_CONTENT_ENCODING, pycurl.E_WRITE_ERROR)  # The second is for brotli.
+_MAY_BE_ANOTHERS = (Reason.CERTIFICATE_UNTRUSTED, Reason.CERTIFICATE_WRONG_NAME, Reason.CERTIFICATE_SELF_SIGNED)
 _BODY_CAVEATS = {
     pycurl.E_BAD_CONTENT_ENCODING: (Caveat.WRONG_ENCODING,),
     **dict.fromkeys((pycurl.E_PARTIAL_FILE, pycurl.E_RECV_ERROR, *HTTP2_FAULTS), (Caveat.SHORT_BODY,)),
@@ -39,6 +43,7 @@ _BODY_CAVEATS = {
 class Transport:
     def __init__(self, connections: int = CONNECTIONS, resolver_threads: int = THREADS) -> None:
         self.resolver = Resolver(resolver_threads)
+        self.sockets = Sockets()
         self._router = Router(self.resolver)
         self._ca_file = trust_store()
         self._pools = Pools(connections)
@@ -51,30 +56,49 @@ class Transport:
         """One request, with no redirect followed. Raises FetchError if no status came."""
         began = time.monotonic()
         if fetch.afresh:
-            self.resolver.forget()
+            self.resolver.forget(fetch.url.host)
         route = await self._router.route(fetch)
+        if fetch.slowed_addresses and (slowed := set(route.addresses).intersection(fetch.slowed_addresses)):
+            raise Postponed(slowed.pop())
+        if was_slowed := self.resolver.pace.is_slowed:
+            began = time.monotonic()
         # A slow resolver is not the host's fault, so it cannot use up all of the host's time.
         timeout = max(fetch.timeout - (time.monotonic() - began), fetch.timeout / 2)
         try:
-            try:
-                reply = await self._transfer(fetch, route, timeout)
-            except FetchError as error:
-                reply = await self._transfer(await self._mended(fetch, route, error), route, timeout)
+            reply = await (self._transfer_if_real if route.invented else self._transfer_twice)(fetch, route, timeout)
         except FetchError as error:
             error.local, error.addresses, error.seconds = route.private, route.addresses, time.monotonic() - began
             raise
         reply.seconds, reply.local = time.monotonic() - began, route.private
+        reply.trouble = Trouble.SLOW_RESOLVER if was_slowed else None
         self._router.learn_from(route, reply)
         return reply
 
     def abort(self) -> None:
         """End every transfer now, and refuse new ones."""
         self._pools.abort()
+        self.resolver.pace.closed = True
 
     async def close(self) -> None:
         self.resolver.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
         await self._pools.close()
+
+    async def _transfer_twice(self, fetch: Fetch, route: Route, timeout: float) -> Reply:
+        try:
+            return await self._transfer(fetch, route, timeout)
+        except FetchError as error:
+            return await self._transfer(await self._mended(fetch, route, error), route, timeout)
+
+    async def _transfer_if_real(self, fetch: Fetch, route: Route, timeout: float) -> Reply:
+        """At an address that a made-up name gets too, only a valid certificate shows that the host is really there."""
+        if fetch.url.scheme == "https" and fetch.verify:
+            with suppress(FetchError):
+                return await self._transfer_twice(fetch, route, timeout)
+        message = f"The resolver gives {fetch.url.host} the same address as a made-up name, so it may not exist."
+        error = FetchError(Finding(Reason.NETWORK_INTERCEPTED, message))
+        error.trouble = Trouble.INVENTED_ADDRESS
+        raise error
 
     async def _mended(self, fetch: Fetch, route: Route, error: FetchError) -> Fetch:
         """The request to make instead. Raises `error` if there is none."""
@@ -82,14 +106,17 @@ class Transport:
         if reason is Reason.NOT_FOUND and not url.path.endswith("/"):
             # FTP has different commands for a file and a folder, and a link need not say which it is.
             return replace(fetch, url=url.at(f"{url.path}/"))
-        if reason is not Reason.CERTIFICATE_UNTRUSTED or not fetch.complete_chain:
+        if reason not in _MAY_BE_ANOTHERS or not fetch.complete_chain:
             raise error
         self._issuers.forget(url)
-        seen = await self._on_bare_connection(replace(fetch, verify=False), route, _served_chain)
+        seen = await self._on_bare_connection(replace(fetch, verify=False), route, served_certificates)
+        if reason is not Reason.CERTIFICATE_UNTRUSTED:
+            error.certificate = sha256(seen.chain[0]).hexdigest() if seen and seen.chain else None
+            raise error
         if seen is None:
             raise FetchError(Finding(Reason.CHECK_FAILED, f"The certificate of {url.host} could not be examined."))
-        served, address = seen
-        if not await self._issuers.complete(fetch, served, url.host if route.proxy else address):
+        if not await self._issuers.complete(fetch, seen.chain, url.host if route.proxy else seen.address):
+            error.certificate = seen.issuer
             raise error
         return fetch
 
@@ -105,8 +132,14 @@ class Transport:
         if traced:
             curl.setopt(pycurl.DEBUGFUNCTION, self._tracer(fetch, receiver))
         lost_before = self._pools.lost_time
-        code, text = await self._pools.perform(curl, fetch, route, receiver)
+        # A connection to a proxy serves many hosts.
+        note_end = self.sockets.follow(curl, "" if route.proxy else url.host.strip("[]").rstrip("."))
+        try:
+            code, text = await self._pools.perform(curl, fetch, route, receiver)
+        finally:
+            note_end()
         ended = time.monotonic()
+        slow_connect = None if route.proxy else was_slow_to_connect(curl, self._pools.lost_time - lost_before)
         try:
             if receiver.disk_error:
                 raise receiver.disk_error
@@ -119,11 +152,15 @@ class Transport:
             reply.sent_at = ended - (curl.getinfo(pycurl.TOTAL_TIME) - sent)
             reply.waited = curl.getinfo(pycurl.STARTTRANSFER_TIME) - sent
             reply.latency = max(0.0, reply.waited - (self._pools.lost_time - lost_before))
+            reply.slow_connect = slow_connect
             if verified:
                 if traced:
                     self._expiries.read_handle(url, curl)
                 self._note_certificate(reply, fetch, chain)
             return reply
+        except FetchError as error:
+            error.slow_connect = slow_connect
+            raise
         finally:
             if receiver.spool:
                 receiver.spool.close()
@@ -207,11 +244,6 @@ class Transport:
                 return use(curl)
 
         return None if self._pools.aborted else await asyncio.wrap_future(self._threads.submit(connect))
-
-
-def _served_chain(curl: pycurl.Curl) -> tuple[list[bytes], str]:
-    chain = [dict(fields)[b"Cert"] for fields in curl.getinfo_raw(pycurl.INFO_CERTINFO)]
-    return chain, curl.getinfo(pycurl.PRIMARY_IP)
 
 
 def _address(curl: pycurl.Curl, route: Route) -> str | None:

@@ -37,6 +37,9 @@ class Worker:
     def forget_names(self) -> None:
         self._transport.resolver.forget()
 
+    def hang_up(self, hosts: list[str]) -> None:
+        self._transport.sockets.hang_up(hosts)
+
     def ping(self) -> None:
         """How long its answer takes shows how busy the worker is."""
 

@@ -67,15 +67,23 @@ class Workers:
         self._hosts_here: set[str] = set()  # Begun before their worker was ready, and so connected from here.
 
     async def fetch(self, fetch: Fetch) -> Reply:
-        if fetch.afresh:  # Whatever any resolver was told during an outage is suspect.
-            self._here.forget_names()
-            await asyncio.gather(*(each.child.call("forget_names") for each in self._processes), return_exceptions=True)
         # A spooled body is an open file, which cannot be handed over.
         if not fetch.spool and (process := self._process_for(fetch.url.host)) is not None:
             with suppress(ChildEnded):
                 reply: Reply = await process.child.call("fetch", fetch)
                 return reply
         return await self._here.fetch(fetch)
+
+    def forget_names(self) -> None:
+        self._tell_all("forget_names")
+
+    def hang_up(self, hosts: list[str]) -> None:
+        self._tell_all("hang_up", hosts)
+
+    def _tell_all(self, method: str, *arguments: object) -> None:
+        getattr(self._here, method)(*arguments)
+        for process in self._processes:
+            process.child.tell(method, *arguments)
 
     def lag(self) -> float:
         now = monotonic()

@@ -173,6 +173,9 @@ class FetchOptions:
     resolve: tuple[str, ...] = option(
         (), "Connect to this address for this host, without asking DNS.", _pinned_name, "HOST=ADDRESS"
     )
+    witness: tuple[str, ...] = option(
+        (), "An address that works, to show that a silent host is not the fault of our own network.", web_address, "URL"
+    )
     set: tuple[str, ...] = option(
         (), "A Scrapy setting, such as DOWNLOAD_DELAY=1.", _setting, "NAME=VALUE", affects_verdict=False
     )
@@ -238,6 +241,10 @@ class FetchOptions:
     def settings(self) -> dict[str, str]:
         """The Scrapy settings of `set`."""
         return dict(entry.split("=", 1) for entry in self.set)
+
+    @cached_property
+    def witness_names(self) -> tuple[str, ...]:
+        return tuple(url.host for url in map(parse_url, self.witness) if not url.host_is_address)
 
     @cached_property
     def connection_options(self) -> tuple[object, ...]:

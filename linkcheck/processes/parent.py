@@ -57,6 +57,11 @@ class Child:
             if self._answers.pop(number, None):
                 self._channel.send(number, None, ())
 
+    def tell(self, method: str, *arguments: Any) -> None:
+        """A call whose answer nobody waits for."""
+        if self.alive:
+            self._channel.send(next(self._numbers), method, arguments)
+
     def stop(self) -> None:
         self._channel.close()
         self.exit_status = self._spawned.kill()

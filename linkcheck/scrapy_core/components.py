@@ -40,6 +40,7 @@ DEFAULTS: dict[str, Any] = {
     "LINKCHECK_CHROMIUM": "",
     "LINKCHECK_RENDER_PAGES": 4,
     "LINKCHECK_WAYBACK_URL": "https://archive.org/wayback/available",
+    "LINKCHECK_WAYBACK_DELAY": 2,
     "LINKCHECK_SUMMARY": True,
 }
 
@@ -52,7 +53,7 @@ COMPONENTS: dict[str, dict[str, Any]] = {
         "linkcheck.middlewares.render.RenderMiddleware": 620,
         "linkcheck.middlewares.retry.RetryMiddleware": 650,
         "linkcheck.middlewares.second_look.SecondLookMiddleware": 655,
-        "linkcheck.middlewares.outage.OutageMiddleware": 660,
+        "linkcheck.middlewares.network.NetworkMiddleware": 660,
         "linkcheck.archive.recorder.WarcRecorder": 950,
     },
     "SPIDER_MIDDLEWARES": {},

@@ -19,10 +19,13 @@ from linkcheck.engine.fetches import question_for
 from linkcheck.engine.frontier import Frontier
 from linkcheck.engine.judge import Judge
 from linkcheck.engine.link_check import Check, Outcome
-from linkcheck.engine.outage import Network
+from linkcheck.engine.network import Network
 from linkcheck.engine.pace import Allowance
+from linkcheck.engine.priority import Priority, Tier
+from linkcheck.engine.remarks import Remarks
 from linkcheck.engine.retries import Retries
-from linkcheck.engine.scheduler import HostQueue, Scheduler
+from linkcheck.engine.scheduler import HostQueue, Scheduler, Ticket
+from linkcheck.engine.suggester import WAYBACK, Suggester
 from linkcheck.errors import LinkcheckError
 from linkcheck.net.limits import fit_to_open_files
 from linkcheck.options import Options
@@ -74,15 +77,27 @@ class Crawl:
 
         self.store, self.writer = store, Writer(store.path)  # The first is for reads, on the event loop.
         self.commits = Commits(self.writer, self.fail)
-        self.handler = CurlHandler(self.crawler, keeps_bodies=keeps_bodies)
+        self.handler = CurlHandler(self.crawler, keeps_bodies=keeps_bodies, options=options)
         slots = {name: allowance_from(settings, slot) for name, slot in settings.getdict("DOWNLOAD_SLOTS").items()}
+        slots[WAYBACK] = allowance_from(settings, {"delay": settings.getfloat("LINKCHECK_WAYBACK_DELAY"), "jitter": 0})
         most_requests = fit_to_open_files(settings.getint("CONCURRENT_REQUESTS") or 2**20)
         self.scheduler = scheduler = Scheduler(allowance_from(settings, {}), most_requests, slots)
         patience = None if is_service else settings.getfloat("LINKCHECK_OUTAGE_PATIENCE")
-        self.network = Network(scheduler, self.handler.fetch_unscheduled, patience, self.fail)
+        workers, remarks = self.handler.workers, Remarks()
+        scheduler.hang_up = workers.hang_up
+        self.commits.companions.append(remarks.take_unsaved)
+        self.network = Network(
+            scheduler,
+            self._knock,
+            options,
+            remarks,
+            patience=patience,
+            fail=self.fail,
+            on_recovery=workers.forget_names,
+        )
         self.dispatcher = Dispatcher(scheduler, self.network)
         self.retries = Retries(scheduler, self.follow)
-        self.judge = Judge(self.follow, settings["LINKCHECK_WAYBACK_URL"])
+        self.judge = Judge(self.follow, Suggester(scheduler, self.follow, settings["LINKCHECK_WAYBACK_URL"], remarks))
         self.admission = Admission(scheduler, self.handler.workers.lag, self.fail)
         self.admission.on_drained = self.changed.set
         self.frontier = Frontier(store, self.admission, self.commits, scheduler.allowance.concurrency)
@@ -104,6 +119,13 @@ class Crawl:
             return FetchError(IGNORED, fetched=False)
         return await self.reply_of(response, check.best_form or check)
 
+    async def _knock(self, check: Check) -> Outcome:
+        try:
+            ticket = Ticket(check.url.host, Priority(Tier.WITNESS), None)
+            return await self.dispatcher.send(ticket, lambda _: self.handler.fetch_plainly(check))
+        except FetchError as error:
+            return error
+
     async def reply_of(self, response: Response, check: Check) -> Reply:
         """With its reading. A response that a user's middleware has made or changed is read anew."""
         reply = as_reply(response)
@@ -123,7 +145,6 @@ class Crawl:
         """Drops what is under way. Nothing is lost by that: a link without a result stays pending in the store."""
         if not self.scheduler.closed:
             self.scheduler.close()
-            self.network.close()
             self.handler.workers.abort()
             self.crawler.signals.send_catch_log(crawl_stopping)
 

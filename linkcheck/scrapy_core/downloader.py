@@ -78,10 +78,10 @@ class Downloader:
         check, crawler = check_of(request), self.crawler
         priority = check.priority if check else Priority(Tier.OTHER_REQUEST, lightness=-request.priority)
 
-        async def transfer() -> Reply:
+        async def transfer(slowed_addresses: tuple[str, ...]) -> Reply:
             send_if_heard(crawler, signals.request_reached_downloader, request=request)
             try:
-                return await self._crawl.handler.download(request)
+                return await self._crawl.handler.download(request, slowed_addresses)
             finally:
                 send_if_heard(crawler, signals.request_left_downloader, request=request)
 

@@ -27,16 +27,18 @@ class CurlHandler:
         self._headers = tuple(header_line(name, value) for name, value in defaults.items())
         crawler.signals.connect(self.workers.close, signals.engine_stopped)
 
-    async def download(self, request: Request) -> Reply:
+    async def download(self, request: Request, slowed_addresses: tuple[str, ...]) -> Reply:
         stats = self._crawler.stats
         stats.inc_value("downloader/request_count")
-        reply = await self.workers.fetch(self._fetch_for(request))
+        fetch = self._fetch_for(request)
+        fetch.slowed_addresses = slowed_addresses
+        reply = await self.workers.fetch(fetch)
         stats.inc_value(f"downloader/response_status_count/{reply.status}")
         request.meta["download_latency"] = reply.latency
         return reply
 
-    async def fetch_unscheduled(self, check: Check) -> Reply:
-        """One request that passes no middleware and waits for no turn."""
+    async def fetch_plainly(self, check: Check) -> Reply:
+        """One request that passes no middleware."""
         return await self.workers.fetch(fetch_for(check, self._headers))
 
     def _fetch_for(self, request: Request) -> Fetch:

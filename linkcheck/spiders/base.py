@@ -59,7 +59,13 @@ class DrainSpider(SelfContainedSpider):
         """The form to begin with, and how it is fetched. A subclass may adjust both."""
         anchors = opened.target.has_fragment or opened.of.run.options.finds_links
         user_agent = user_agent_for(opened.target.forms[0], opened.of.run.options, forms[0])
-        plan = Plan(tuple(forms[1:]), user_agent=user_agent, anchors=anchors, is_wanted=opened.of.is_wanted)
+        plan = Plan(
+            tuple(forms[1:]),
+            user_agent=user_agent,
+            anchors=anchors,
+            run=opened.of.run.id,
+            is_wanted=opened.of.is_wanted,
+        )
         follower = self._follower(opened)
         return forms[0], follower.plan(opened, forms[0], plan) if follower else plan
 

@@ -1,6 +1,7 @@
 """What one request gave: a reply, or a failure."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from typing import IO, TYPE_CHECKING
 
 from linkcheck.reasons import Finding
@@ -32,6 +33,19 @@ def parse_headers(lines: list[bytes]) -> dict[str, str]:
     return headers
 
 
+class Trouble(StrEnum):
+    """With our own network."""
+
+    SLOW_LINE = auto()
+    SLOW_RESOLVER = auto()
+    NO_WITNESS = auto()
+    PORTAL = auto()
+    UNKNOWN_AUTHORITY = auto()
+    INVENTED_ADDRESS = auto()
+    SEARCH_DOMAIN = auto()
+    DNS_FILTER = auto()
+
+
 @dataclass(slots=True)
 class Reply:
     status: int  # A file or folder that an FTP server gave counts as 200.
@@ -52,6 +66,10 @@ class Reply:
     warnings: tuple[str, ...] = ()  # Caveats about the connection and the reply's form.
     requests: int = 1  # How often the server was asked: a sloppy reply is read a second time.
     local: bool = False  # The host has a private address.
+    slow_connect: bool | None = (
+        None  # A packet was lost or held up on the way to a new connection. None if none was made.
+    )
+    trouble: Trouble | None = None
     from_ftp_server: bool = False  # Not through a web proxy, so there was no HTTP status.
     rendered: bool = False  # The body is the page as a browser held it after its scripts ran.
     script_redirect: str | None = None  # Where those scripts sent the visitor.
@@ -95,6 +113,9 @@ class FetchError(Exception):
         self.seconds = 0.0
         self.local = False  # The host has a private address.
         self.addresses: tuple[str, ...] = ()  # Those that were tried, where known.
+        self.slow_connect: bool | None = None  # As in Reply.
+        self.trouble: Trouble | None = None
+        self.certificate: str | None = None  # Tells a refused one from others: its issuer if untrusted, else a digest.
 
     def __str__(self) -> str:
         return self.finding.message

@@ -18,13 +18,11 @@ from linkcheck.engine.single import check_single
 from linkcheck.errors import LinkcheckError
 from linkcheck.items import Result
 from linkcheck.net.guard import AddressRules
-from linkcheck.reasons import Finding, Reason
 from linkcheck.scrapy_core.crawl import Component, Crawl
 from linkcheck.scrapy_core.signals import crawl_stopping
 from linkcheck.store import watches
 from linkcheck.store.outbox import Kind
 from linkcheck.store.watches import ASKED_FOR, Watch
-from linkcheck.verdicts.status import SILENCE
 from linkcheck.watch.alerts import NoticeSender
 from linkcheck.watch.applications import load_applications
 from linkcheck.watch.backlog import BY_POPULARITY, WatchBacklog
@@ -37,7 +35,6 @@ logger = logging.getLogger(__name__)
 LOOK_EVERY = 0.2
 SAVE_EVERY = 0.03  # While there are outcomes to store.
 QUEUED_PER_STEP = 5000
-UNANSWERED = SILENCE | {Reason.NO_SUCH_HOST}
 
 
 class WatchExtension(Component):
@@ -67,7 +64,7 @@ class WatchExtension(Component):
         self._examiner = Examiner(self._apis)
         addresses = {name: address for app in self._apps.values() for name, address in notice_receivers(app).items()}
         self._senders = (
-            Sender(crawl.store, crawl.writer, Kind.WEBHOOK),
+            Sender(crawl.store, crawl.writer, Kind.WEBHOOK, crawl.options),
             NoticeSender(crawl.store, crawl.writer, addresses),
         )
         self._tasks.add(asyncio.ensure_future(self._watch()))
@@ -149,6 +146,4 @@ class WatchExtension(Component):
         finally:
             if leads:
                 del self._leaders[watch.host_and_app]
-        if result.reason in UNANSWERED and crawl.network.is_down:
-            result.overrule(Finding(Reason.OUR_NETWORK, "This machine's own network seems to be down."))
         return result

@@ -1,0 +1,76 @@
+"""How many requests our own line can carry at once.
+
+The sign of a full line, or of a NAT with no room, is that connections to many hosts are slow to be made.
+"""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from linkcheck.net.feedback import Share
+
+FIRST_WINDOW, LEAST_WINDOW = 64, 4
+COUNTS_FOR = 2.0  # A request that is older is most likely waiting for its server, and takes nothing from the line.
+CONGESTED_SHARE = 0.25  # A line that loses 2% of its packets, however few it carries, stays below this.
+CONGESTED_HOSTS = 5
+GROWTH_AFTER_CUT = 0.1
+CALM_AFTER = 30.0  # Seconds without a cut, after which the window opens as quickly as at the start.
+
+
+class Samples(NamedTuple):
+    """Connections so far."""
+
+    made: int = 0
+    slow: int = 0
+
+
+class Uplink:
+    def __init__(self) -> None:
+        self.window = float(FIRST_WINDOW)
+        self.cut_at = -float("inf")
+        self.samples = Samples()
+        self._young: OrderedDict[Hashable, float] = OrderedDict()  # Requests that count, and when they began.
+        self._slow = Share(16)
+        self._slow_hosts: set[str] = set()
+
+    def room_at(self, now: float) -> float:
+        """When a request may start, unless one ends before."""
+        while len(self._young) >= self.window:
+            oldest, began = next(iter(self._young.items()))
+            if began + COUNTS_FOR > now:
+                return began + COUNTS_FOR
+            del self._young[oldest]
+            if not self.samples.slow:
+                self.window += 1  # Silent hosts must not hold up the others on a line that has shown no strain.
+        return now
+
+    def start(self, request: Hashable, now: float) -> None:
+        self._young[request] = now
+
+    def end(self, request: Hashable) -> None:
+        self._young.pop(request, None)
+
+    def answered(self, now: float) -> None:
+        """Call it before `end`."""
+        if self._slow.value < CONGESTED_SHARE / 2 and 2 * len(self._young) >= self.window:
+            self.window += 2 if now - self.cut_at > CALM_AFTER else GROWTH_AFTER_CUT
+
+    def connected(self, host: str, is_slow: bool, began: float, now: float) -> bool:
+        """Returns whether the window was cut."""
+        self.samples = Samples(self.samples.made + 1, self.samples.slow + is_slow)
+        share = self._slow.add(is_slow)
+        if share < CONGESTED_SHARE / 4 and not is_slow:
+            self._slow_hosts.clear()
+        if not is_slow or began < self.cut_at:
+            return False
+        self._slow_hosts.add(host)
+        if share < CONGESTED_SHARE or len(self._slow_hosts) < CONGESTED_HOSTS:
+            return False
+        self._slow_hosts.clear()
+        self.window, self.cut_at = max(LEAST_WINDOW, self.window * max(0.3, 0.9 - share)), now
+        return True
+
+    def slow_share_since(self, then: Samples) -> float:
+        """0 unless there have been enough slow connections to mean something."""
+        made, slow = self.samples.made - then.made, self.samples.slow - then.slow
+        return slow / made if slow >= CONGESTED_HOSTS else 0.0
