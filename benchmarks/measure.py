@@ -38,7 +38,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     """Markdown, a row at a time."""
     print(f"\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}", flush=True)
     for row in rows:
-        print(f"| {' | '.join(map(_cell, row))} |", flush=True)
+        print_row(row)
+
+
+def print_row(row: Sequence[object]) -> None:
+    print(f"| {' | '.join(map(_cell, row))} |", flush=True)
 
 
 def _cell(value: object) -> str:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 DNS_SECONDS = 0.02
+REFUSED = b"\x81\x85"
 
 
 def rerun_sealed(module: str, *arguments: object) -> None:
@@ -20,8 +21,11 @@ def rerun_sealed(module: str, *arguments: object) -> None:
     subprocess.run([*unshare, sys.executable, "-m", module, *map(str, arguments)], check=True)
 
 
-def set_up(folder: Path, address_of: Callable[[str], str | None]) -> None:
-    """Call it inside. `address_of` gives a name's IPv4 address, or None for "no such name"."""
+def set_up(folder: Path, address_of: Callable[[str], str | None], admits: Callable[[], bool] = lambda: True) -> None:
+    """Call it inside. `address_of` gives a name's IPv4 address, or None for "no such name".
+
+    A query is refused unless `admits()`.
+    """
     if os.getpid() != 1:
         raise SystemExit("this replaces /etc/resolv.conf, so it runs only in a namespace of its own")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
@@ -30,10 +34,10 @@ def set_up(folder: Path, address_of: Callable[[str], str | None]) -> None:
     server = socket.socket(type=socket.SOCK_DGRAM)
     server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4_000_000)
     server.bind(("127.0.0.1", 53))
-    threading.Thread(target=_answer_queries, args=(server, address_of), daemon=True).start()
+    threading.Thread(target=_answer_queries, args=(server, address_of, admits), daemon=True).start()
 
 
-def _answer_queries(server: socket.socket, address_of: Callable[[str], str | None]) -> None:
+def _answer_queries(server: socket.socket, address_of: Callable[[str], str | None], admits: Callable[[], bool]) -> None:
     due: deque[tuple[float, bytes, object]] = deque()
     while True:
         while due and due[0][0] <= time.monotonic():
@@ -43,7 +47,8 @@ def _answer_queries(server: socket.socket, address_of: Callable[[str], str | Non
             query, client = server.recvfrom(512)
         except TimeoutError:
             continue
-        due.append((time.monotonic() + DNS_SECONDS, _answer(query, address_of), client))
+        answer = _answer(query, address_of) if admits() else query[:2] + REFUSED + query[4:]
+        due.append((time.monotonic() + DNS_SECONDS, answer, client))
 
 
 def _answer(query: bytes, address_of: Callable[[str], str | None]) -> bytes:

@@ -1,7 +1,7 @@
 """Many HTTPS hosts on loopback, served by one nginx.
 
 A host whose name ends in `-120ms` answers after that long. /page/* is a page of 30 kB, /moved/* redirects to one,
-/file/* is 8 MB sent at 4 MB a second, and anything else is a 404.
+/large/* is a page of 300 kB, /file/* is 8 MB sent at 4 MB a second, and anything else is a 404.
 """
 
 import os
@@ -30,10 +30,16 @@ http {
   map $host $latency { ~-(\d\d\d)ms\. 0.$1; default 0; }
   map $host $limited { ~^strict $host; default ""; }
   limit_req_zone $limited zone=limited:1m rate=5r/s; limit_req_status 429;
+  map $host $crowded { ~^crowded $server_addr; default ""; }
+  limit_req_zone $crowded zone=crowded:1m rate=30r/s;
   server {
-    listen 127.0.0.1:PORT TLS backlog=16000; root .;
+    listen ADDRESS:PORT TLS backlog=16000; root .;
     error_page 429 /served/wait;
-    location / { limit_req zone=limited burst=5 nodelay; echo_sleep $latency; echo_exec /served$uri; }
+    location / {
+      limit_req zone=limited burst=5 nodelay; limit_req zone=crowded burst=30 nodelay;
+      echo_sleep $latency; echo_exec /served$uri;
+    }
+    location /served/large/ { internal; try_files /large.html =500; }
     location /served/ { internal; return 404; }
     location /served/page/ { internal; try_files /page.html =500; }
     location /served/file/ { internal; limit_rate 4m; try_files /file.zip =500; }
@@ -64,14 +70,16 @@ class Web:
 
 
 @contextmanager
-def serve(domain: str = "web.localhost", port: int = 0, *, log: bool = False, tls: bool = True) -> Iterator[Web]:
+def serve(
+    domain: str = "web.localhost", port: int = 0, *, log: bool = False, tls: bool = True, address: str = "127.0.0.1"
+) -> Iterator[Web]:
     """linkcheck takes names under .localhost to loopback by itself. Sets SSL_CERT_FILE for this process's children."""
     with tempfile.TemporaryDirectory(prefix="linkcheck-bench-") as name:
         folder = Path(name)
-        with socket.create_server(("127.0.0.1", port)) as listener:
+        with socket.create_server((address, port)) as listener:
             port = listener.getsockname()[1]
         _write_files(folder, domain)
-        config = CONFIG.replace("PORT TLS", f"{port} {'ssl' * tls}").replace(
+        config = CONFIG.replace("ADDRESS:PORT TLS", f"{address}:{port} {'ssl' * tls}").replace(
             "LOG", "access.log times" if log else "off"
         )
         (folder / "nginx.conf").write_text(config)
@@ -96,4 +104,5 @@ def _write_files(folder: Path, domain: str) -> None:
     words = ["".join(rng.choices("etaoinshrdlucm", k=rng.randint(2, 9))) for _ in range(1000)]
     text = "".join(f"<p>{' '.join(rng.choices(words, k=45))}</p>\n" for _ in range(100))
     (folder / "page.html").write_text(f"<!doctype html><title>Bus timetable</title><h1>Routes</h1>{text}")
+    (folder / "large.html").write_text(f"<!doctype html><title>Bus timetable</title><h1>Routes</h1>{text * 10}")
     (folder / "file.zip").write_bytes(b"PK\3\4" + bytes(8_000_000))

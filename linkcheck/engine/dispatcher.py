@@ -41,6 +41,7 @@ class Dispatcher:
     async def _send(self, ticket: Ticket, host: HostQueue, transfer: Transfer, adapts: bool) -> Reply:
         scheduler, check, began = self._scheduler, ticket.check, self._clock()
         sent_at: float | None = began
+        vouching = self._network.sent(check, host) if check else None
         try:
             if check:
                 if check.plan.is_wanted and not check.plan.is_wanted():
@@ -66,6 +67,8 @@ class Dispatcher:
             self._learn(check, host, reply, began)
             return reply
         finally:
+            if vouching:
+                vouching.cancel()
             scheduler.finish(ticket, sent_at)
             if scheduler.closed:
                 raise Interrupted  # What a transfer says when it is cut off is no verdict.
@@ -94,7 +97,7 @@ class Dispatcher:
                 if address and addresses.is_suspect(address):
                     addresses.complained(address, host.name, began, now)
                 is_slow = True if check and host.origin(check).has_answered(now) else None
-        if not is_slow:
+        if not is_slow and isinstance(outcome, Reply):
             uplink.answered(now)
         if is_slow is None or addresses.slowed(address, now):
             return False

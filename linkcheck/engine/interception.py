@@ -66,11 +66,10 @@ class Interception:
         if not (key := error.certificate):
             return
         mark, is_issuer = self._mark(key, check), error.finding.reason is Reason.CERTIFICATE_UNTRUSTED
-        enough = HOSTS_WITH_ONE_ISSUER if is_issuer else HOSTS_WITH_ONE_CERTIFICATE
         failed_at = self._clock()
         if not mark.is_ours and not check.is_probe:
-            await self._wait_for_others(mark, enough, NEVER if is_issuer else failed_at)
-            if is_issuer and len(mark.hosts) >= enough:
+            await self._wait_for_others(mark, NEVER if is_issuer else failed_at)
+            if is_issuer and len(mark.hosts) >= HOSTS_WITH_ONE_ISSUER:
                 mark.is_ours |= list(self._recent.values()).count(key) >= ISSUER_SHARE * len(self._recent)
             if not mark.is_ours and len(mark.hosts) >= HOSTS_WITH_ONE_CERTIFICATE:
                 mark.is_ours |= not await self._verified.prove(failed_at)
@@ -98,7 +97,7 @@ class Interception:
             return
         mark = self._mark(key, check)
         if not mark.is_ours:
-            await self._wait_for_others(mark, HOSTS_WITH_ONE_PAGE, now)
+            await self._wait_for_others(mark, now)
             if len(mark.hosts) >= HOSTS_WITH_ONE_PAGE and self._ordinary_at < now:
                 if self._verified.all():
                     mark.is_ours |= not await self._verified.prove(now)
@@ -120,13 +119,11 @@ class Interception:
             mark.hosts.add(check.url.host)
         return mark
 
-    async def _wait_for_others(self, mark: Mark, enough: int, cleared_since: float) -> None:
+    async def _wait_for_others(self, mark: Mark, cleared_since: float) -> None:
         """A verified reply after `cleared_since` shows that there is nothing to wait for."""
         await wait_for(
             self._scheduler,
-            lambda: (
-                len(mark.hosts) >= enough or not self._scheduler.is_busy or self._verified.heard_at >= cleared_since > 0
-            ),
+            lambda: not self._scheduler.is_busy or self._verified.heard_at >= cleared_since > NEVER,
             mark.first_seen + WAIT_FOR_OTHERS - self._clock(),
         )
 

@@ -1,5 +1,6 @@
 """Decides whose fault a failure is: the link's, or that of our own network."""
 
+import asyncio
 from collections.abc import Callable
 
 from linkcheck.engine.interception import Interception
@@ -46,18 +47,27 @@ class Network:
         checks = (Check(parse_url(link), options, rules, Priority(Tier.WITNESS), Plan()) for link in options.witness)
         named = [Witness(check, check.link, NAMED) for check in checks]
         # An answer from the local network says nothing of the way out.
-        self._anywhere = Witnesses(scheduler, knock, named, _shows_life)
-        self._outside = Witnesses(scheduler, knock, named, _shows_life)
+        self._anywhere = Witnesses(scheduler, knock, named, _answers_a_knock)
+        self._outside = Witnesses(scheduler, knock, named, _answers_a_knock)
         self.interception = Interception(scheduler, knock, named, remarks)
+
+    def sent(self, check: Check, host: HostQueue) -> asyncio.TimerHandle | None:
+        """Call it as a request starts, and cancel the result as it ends."""
+        if check.is_probe or host.origin(check).has_answered(self._clock()):
+            return None
+        timeout = check.plan.timeout or check.options_here.timeout
+        return asyncio.get_running_loop().call_later(timeout / 3, self._vouch, self._clock() + timeout / 4)
+
+    def _vouch(self, since: float) -> None:
+        """A request may be heading for a time-out, which will need a witness from this time."""
+        witnesses = self._outside if self._outside.all() else self._anywhere
+        if witnesses.heard_at < since and not self._scheduler.closed:
+            witnesses.knock_soon(since)
 
     def observe(self, check: Check, outcome: Outcome) -> None:
         """Call it for each request that was sent, as it ends."""
         if _shows_life(outcome):
-            is_proof = outcome.slow_connect is False or (isinstance(outcome, Reply) and outcome.address is None)
-            for witnesses in (self._anywhere,) if outcome.local else (self._anywhere, self._outside):
-                witnesses.heard(is_proof=is_proof or isinstance(outcome, FetchError))
-                if is_proof and isinstance(outcome, Reply) and outcome.status < 429:  # A host in trouble is spared.
-                    witnesses.add(Witness(check, check.url, outcome.address))
+            self._heard(check, outcome)
         elif isinstance(outcome, FetchError) and outcome.finding.reason in _DOUBTFUL and not check.is_probe:
             self.outages.failed(self._witnesses_for(outcome), check.url.host, outcome.addresses, check.attempts.began)
         self.interception.observe(check, outcome)
@@ -80,12 +90,20 @@ class Network:
             if await self._lacks_witness(check, host, error):
                 return await self._without_witness(check, error, host)
             self._condemn(check, host, error)
-        elif not check.is_probe and self._needs_witness(check, host, error):
-            if check.attempts.left:
-                self._witnesses_for(error).knock_soon(self._clock())  # To vouch for the next attempt.
-            elif await self._lacks_witness(check, host, error):
-                return await self._without_witness(check, error, None)
+        elif not check.is_probe and not check.attempts.left and await self._lacks_witness(check, host, error):
+            return await self._without_witness(check, error, None)
         return False
+
+    def _heard(self, check: Check, outcome: Outcome) -> None:
+        if isinstance(outcome, Reply):
+            address, is_new = outcome.address, outcome.slow_connect is not None or outcome.address is None
+            may_be_asked = is_new and outcome.status < 429  # A host in trouble is spared.
+        else:
+            address, is_new, may_be_asked = next(iter(outcome.addresses), None), True, True
+        for witnesses in (self._anywhere,) if outcome.local else (self._anywhere, self._outside):
+            witnesses.heard(is_proof=is_new and not outcome.slow_connect)
+            if may_be_asked or not witnesses.all():
+                witnesses.add(Witness(check, check.url, address))
 
     def _witnesses_for(self, error: FetchError) -> Witnesses:
         """A resolver's failure has no address, so there it is whatever kind of host we know."""
@@ -121,7 +139,7 @@ class Network:
         return error.finding.reason in _NEED_A_WITNESS and not host.origin(check).has_answered(self._clock())
 
     async def _lacks_witness(self, check: Check, host: HostQueue, error: FetchError) -> bool:
-        """The path must have been shown to work both early in the attempt and after it."""
+        """The path must have been shown to work both in the middle of the attempt and after it."""
         if not self._needs_witness(check, host, error):
             return False
         scheduler, witnesses, attempts, now = self._scheduler, self._witnesses_for(error), check.attempts, self._clock()
@@ -134,16 +152,17 @@ class Network:
                 lambda: witnesses.all() or witnesses.heard_at >= now or not scheduler.is_busy,
                 WAIT_FOR_WITNESS,
             )
-        early = attempts.began - 2 * KNOCK_EVERY, (attempts.began + now) / 2 + KNOCK_EVERY
-        was_up = took_connection or witnesses.proved_between(*early)
-        # A host that refuses cannot be asked again, so its word has to do.
-        return not ((await witnesses.prove(now) or not witnesses.all()) and was_up)
+        if (quarter := (now - attempts.began) / 4) > KNOCK_EVERY:
+            was_up = witnesses.heard_between(attempts.began + quarter, now - quarter)
+        else:
+            was_up = witnesses.heard_between(attempts.began - 2 * KNOCK_EVERY, now)
+        return not (await witnesses.prove(now) and was_up)
 
     async def _without_witness(self, check: Check, error: FetchError, down: HostQueue | None) -> bool:
         attempts = check.attempts
         if check.is_probe:
             return False
-        is_up_now = self._witnesses_for(error).proved_between(self._clock() - 2 * KNOCK_EVERY, self._clock())
+        is_up_now = self._witnesses_for(error).heard_between(self._clock() - 2 * KNOCK_EVERY, self._clock())
         if (is_up_now or await self.outages.was_down()) and attempts.excuses < MAX_EXCUSES:
             attempts.excuses += 1
             check.priority = check.priority.for_follow_up()
@@ -163,6 +182,10 @@ class Network:
     def _condemn(self, check: Check, host: HostQueue, error: FetchError) -> None:
         host.condemn(check, error.finding, self._clock())
         self._scheduler.release_failing(host)
+
+
+def _answers_a_knock(outcome: Outcome) -> bool:
+    return isinstance(outcome, Reply) or outcome.connected or _shows_life(outcome)
 
 
 def _shows_life(outcome: Outcome) -> bool:

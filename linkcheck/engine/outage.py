@@ -115,6 +115,7 @@ class Outages:
     def _recover(self) -> None:
         """All that was learned of failing hosts and names is now worthless."""
         self._recovered_at = self._clock()
+        self._scheduler.uplink.start_again()
         for host in self._scheduler.hosts.values():
             host.forget_failures()
         self._on_recovery()

@@ -10,11 +10,13 @@ from typing import NamedTuple
 from linkcheck.net.feedback import Share
 
 FIRST_WINDOW, LEAST_WINDOW = 64, 4
-COUNTS_FOR = 2.0  # A request that is older is most likely waiting for its server, and takes nothing from the line.
+# A request that is older is most likely waiting for its server, and takes nothing from the line. On a line so narrow
+# that answers take longer, it counts for longer.
+COUNTS_FOR = 2.0
 CONGESTED_SHARE = 0.25  # A line that loses 2% of its packets, however few it carries, stays below this.
 CONGESTED_HOSTS = 5
 GROWTH_AFTER_CUT = 0.1
-CALM_AFTER = 30.0  # Seconds without a cut, after which the window opens as quickly as at the start.
+CALM_AFTER = 10.0  # Seconds without a cut, after which the window opens as quickly as at the start.
 
 
 class Samples(NamedTuple):
@@ -31,17 +33,20 @@ class Uplink:
         self.samples = Samples()
         self._young: OrderedDict[Hashable, float] = OrderedDict()  # Requests that count, and when they began.
         self._slow = Share(16)
+        self._usual_seconds = 0.0  # That a request on a new connection takes.
+        self._answered_at = -float("inf")
         self._slow_hosts: set[str] = set()
 
     def room_at(self, now: float) -> float:
         """When a request may start, unless one ends before."""
         while len(self._young) >= self.window:
+            is_calm = not self._has_been_cut or (now - self.cut_at > CALM_AFTER > now - self._answered_at)
             oldest, began = next(iter(self._young.items()))
-            if began + COUNTS_FOR > now:
-                return began + COUNTS_FOR
+            if (ends := began + (COUNTS_FOR if is_calm else max(COUNTS_FOR, 2 * self._usual_seconds))) > now:
+                return ends
             del self._young[oldest]
-            if not self.samples.slow:
-                self.window += 1  # Silent hosts must not hold up the others on a line that has shown no strain.
+            if is_calm and self._slow.value < CONGESTED_SHARE:
+                self.window += 1  # Silent hosts must not hold up the others on a line that shows no strain.
         return now
 
     def start(self, request: Hashable, now: float) -> None:
@@ -52,6 +57,7 @@ class Uplink:
 
     def answered(self, now: float) -> None:
         """Call it before `end`."""
+        self._answered_at = now
         if self._slow.value < CONGESTED_SHARE / 2 and 2 * len(self._young) >= self.window:
             self.window += 2 if now - self.cut_at > CALM_AFTER else GROWTH_AFTER_CUT
 
@@ -59,6 +65,7 @@ class Uplink:
         """Returns whether the window was cut."""
         self.samples = Samples(self.samples.made + 1, self.samples.slow + is_slow)
         share = self._slow.add(is_slow)
+        self._usual_seconds += (now - began - self._usual_seconds) / 8
         if share < CONGESTED_SHARE / 4 and not is_slow:
             self._slow_hosts.clear()
         if not is_slow or began < self.cut_at:
@@ -67,8 +74,18 @@ class Uplink:
         if share < CONGESTED_SHARE or len(self._slow_hosts) < CONGESTED_HOSTS:
             return False
         self._slow_hosts.clear()
-        self.window, self.cut_at = max(LEAST_WINDOW, self.window * max(0.3, 0.9 - share)), now
+        # Requests that took long show that the window has outgrown the line by more than a few cuts would mend.
+        window = min(self.window, FIRST_WINDOW) if self._usual_seconds > 2 * COUNTS_FOR else self.window
+        self.window, self.cut_at = max(LEAST_WINDOW, window * max(0.3, 0.9 - share)), now
         return True
+
+    def start_again(self) -> None:
+        """After an outage, which we may have caused ourselves."""
+        self.window = max(LEAST_WINDOW, min(self.window / 2, FIRST_WINDOW))
+
+    @property
+    def _has_been_cut(self) -> bool:
+        return self.cut_at > -float("inf")
 
     def slow_share_since(self, then: Samples) -> float:
         """0 unless there have been enough slow connections to mean something."""

@@ -15,7 +15,7 @@ KEPT_WITNESSES = 3
 WITNESS_TIMEOUT = 5.0
 KNOCK_EVERY = 1.0
 LISTEN_FIRST = 0.1  # In a busy crawl the proof comes by itself.
-PROOFS_APART, KEPT_PROOFS = 0.25, 20_000
+TIMES_APART, KEPT_TIMES = 0.25, 20_000
 LOOK_EVERY = 0.05
 NEVER = -float("inf")
 
@@ -47,8 +47,8 @@ class Witnesses:
         self._scheduler, self._clock = scheduler, scheduler.clock
         self._knock, self._named, self._proves = knock, named, proves
         self._known: OrderedDict[str, Witness] = OrderedDict()
-        self._proofs: list[float] = []  # When new connections were made promptly.
-        self._proved_at = NEVER
+        self._times: list[float] = []  # Earlier values of `heard_at`.
+        self._proved_at = NEVER  # When a new connection was last made promptly.
         self._knocking: asyncio.Task[None] | None = None
         self._knocked_at = NEVER
 
@@ -61,10 +61,10 @@ class Witnesses:
             self.failing.clear()
         if is_proof:
             self._proved_at = now
-            if not self._proofs or now - self._proofs[-1] >= PROOFS_APART:
-                self._proofs.append(now)
-                if len(self._proofs) > 2 * KEPT_PROOFS:
-                    del self._proofs[:KEPT_PROOFS]
+        if not self._times or now - self._times[-1] >= TIMES_APART:
+            self._times.append(now)
+            if len(self._times) > 2 * KEPT_TIMES:
+                del self._times[:KEPT_TIMES]
 
     def add(self, witness: Witness) -> None:
         self._known[witness.url.host] = witness
@@ -76,9 +76,9 @@ class Witnesses:
         """The likeliest to answer first."""
         return [*self._named, *reversed(self._known.values())]
 
-    def proved_between(self, start: float, end: float) -> bool:
-        at = bisect_left(self._proofs, start - PROOFS_APART)
-        return at < len(self._proofs) and self._proofs[at] <= end
+    def heard_between(self, start: float, end: float) -> bool:
+        at = bisect_left(self._times, start - TIMES_APART)
+        return at < len(self._times) and self._times[at] <= end
 
     async def prove(self, since: float) -> bool:
         """Whether there is a proof from after `since`. All who want one at about the same time share a knock."""

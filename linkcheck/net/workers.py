@@ -1,7 +1,7 @@
 """Moves downloading and reading pages, which is most of a crawl's CPU, to other cores once there is enough of it.
 
 The one scheduler stays in the crawl, so a host's allowance holds across processes with nothing to agree on. A host
-always goes to the same process, which has its connections.
+goes to the process that has its connections, unless its pages are read for their links.
 """
 
 import asyncio
@@ -68,7 +68,7 @@ class Workers:
 
     async def fetch(self, fetch: Fetch) -> Reply:
         # A spooled body is an open file, which cannot be handed over.
-        if not fetch.spool and (process := self._process_for(fetch.url.host)) is not None:
+        if not fetch.spool and (process := self._process_for(fetch)) is not None:
             with suppress(ChildEnded):
                 reply: Reply = await process.child.call("fetch", fetch)
                 return reply
@@ -99,10 +99,12 @@ class Workers:
         self.abort()
         await self._here.close()
 
-    def _process_for(self, host: str) -> _WorkerProcess | None:
+    def _process_for(self, fetch: Fetch) -> _WorkerProcess | None:
         if self._unstarted:
             self._start_if_busy()
-        if host in self._hosts_here:
+        if fetch.question and fetch.question.extract:  # Reading a site's pages costs far more than a connection does.
+            return min((each for each in self._processes if each.ready), key=lambda each: len(each.child), default=None)
+        if (host := fetch.url.host) in self._hosts_here:
             return None
         if self._processes and (process := self._processes[hash(host) % len(self._processes)]).ready:
             return process

@@ -40,13 +40,54 @@ def test_a_machine_that_is_offline_from_the_start_condemns_nothing(tmp_path):
 
 
 def dead_domains(folder):
-    serve_dns(lambda name: None)
+    known = {}
+    serve_dns(known.get)
     write_list(folder, (f"http://gone{n}.example/" for n in range(200)))
-    return summed_up(Program("linkcheck", folder)(*CHECK))
+    cli = Program("linkcheck", folder)
+    denying_all = summed_up(cli(*CHECK, "--retries", 0))
+    known["alive.example"] = "127.0.0.1"
+    with_witness = summed_up(cli(*CHECK, "--witness", "http://alive.example/"))
+    known[""] = "127.0.0.1"
+    return denying_all, with_witness, summed_up(cli(*CHECK))
 
 
-def test_a_list_of_nothing_but_dead_domains_is_broken(tmp_path):
-    assert run_sealed(dead_domains, tmp_path) == [1, {"no_such_host": 200}]
+def test_a_list_of_nothing_but_dead_domains_is_broken_once_the_resolver_is_known_to_work(tmp_path):
+    assert run_sealed(dead_domains, tmp_path) == [[3, {"resolver_failure": 200}], *[[1, {"no_such_host": 200}]] * 2]
+
+
+def meddling_resolver(folder):
+    site = Web(trustme.CA()).site({"*": page()})
+    known = {
+        "": "127.0.0.1",
+        "real.example": "127.0.0.1",
+        "blocked.example": "0.0.0.0",
+        "wiki.office.test": "127.0.0.1",
+    }
+    invented_under = [".office.test"]
+    serve_dns(lambda name: known.get(name) or ("127.0.0.9" if name.endswith(invented_under[0]) else None))
+    write_list(
+        folder, (f"http://{name}:{site.port}/" for name in ("real.example", "wiki", "gone.example", "blocked.example"))
+    )
+    (folder / "resolv.conf").write_text("nameserver 127.0.0.1\nsearch office.test\n")
+    runs = [Program("linkcheck", folder)(*CHECK)]
+    invented_under[0] = ""
+    runs.append(Program("linkcheck", folder)(*CHECK))
+    return [(reasons(ran.stdout), ran.stderr) for ran in runs]
+
+
+def test_a_wildcard_search_domain_an_inventing_resolver_and_a_filter_are_each_named_once(tmp_path):
+    (searched, said_of_search), (invented, said_of_invention) = run_sealed(meddling_resolver, tmp_path)
+    assert searched == {"ok": 2, "no_such_host": 1, "network_intercepted": 1}
+    assert (said_of_search.count("search domain"), said_of_search.count("by answering 0.0.0.0")) == (1, 1)
+    assert invented == {"ok": 2, "network_intercepted": 2} and said_of_invention.count("invents an address") == 1
+
+
+def test_hosts_that_share_a_private_authority_get_advice_and_are_not_broken(cli, tmp_path):
+    company = Web(trustme.CA(organization_name="Example Ltd"))
+    write_list(tmp_path, (company.site(tls=True).url() for _ in range(4)))
+    ran = cli(*CHECK)
+    assert summed_up(ran) == [3, {"network_intercepted": 4}]
+    assert ran.stderr.count("SSL_CERT_FILE") == 1 and "Example Ltd" in ran.stderr
 
 
 def no_way_out(folder):
@@ -114,7 +155,7 @@ def test_dead_hosts_among_live_ones_are_broken(web, check):
     alive, port = web.site(), web.silent_port()
     results = check(alive.url(), *(f"http://dead{n}.localhost:{port}/" for n in range(8)), timeout=3, retries=0)
     assert [result.reason for result in results] == ["ok"] + ["timeout"] * 8
-    assert 1 < len(alive.requests) <= 3
+    assert 1 < len(alive.requests) <= 5
 
 
 def test_a_large_run_with_few_file_handles_finishes_right(web, cli, tmp_path):

@@ -44,7 +44,7 @@ def ip(*arguments):
 
 
 def serve_dns(address_of):
-    """`address_of(name)` is an IPv4 address, or None for "no such name"."""
+    """`address_of(name)` is an IPv4 address, or None for "no such name". The root is called by an empty name."""
     server = socket.socket(type=socket.SOCK_DGRAM)
     server.bind(("127.0.0.1", 53))
 
@@ -58,6 +58,8 @@ def serve_dns(address_of):
             address, record = address_of(".".join(labels)), b""
             if address and query[at + 2] == 1:
                 record = struct.pack(">HHHIH", 0xC00C, 1, 1, 0, 4) + socket.inet_aton(address)
+            elif address and query[at + 2] == 2:
+                record = struct.pack(">HHHIH", 0xC00C, 2, 1, 0, 4) + b"\2ns\0"
             header = query[:2] + struct.pack(">5H", 0x8180 if address else 0x8183, 1, bool(record), 0, 0)
             server.sendto(header + query[12 : at + 5] + record, asker)
 
