@@ -9,6 +9,7 @@ from functools import partial
 from scrapy import signals
 from scrapy.exceptions import NotConfigured
 
+from linkcheck.delivery.notices import NoticeSender
 from linkcheck.delivery.sender import Sender
 from linkcheck.engine.admission import OpenHost
 from linkcheck.engine.link_check import Plan
@@ -23,12 +24,13 @@ from linkcheck.scrapy_core.signals import crawl_stopping
 from linkcheck.store import watches
 from linkcheck.store.outbox import Kind
 from linkcheck.store.watches import ASKED_FOR, Watch
-from linkcheck.watch.alerts import NoticeSender
 from linkcheck.watch.applications import load_applications
 from linkcheck.watch.backlog import BY_POPULARITY, WatchBacklog
 from linkcheck.watch.conditions.outside import Apis
-from linkcheck.watch.examine import Examiner, Outcome
-from linkcheck.watch.saving import follow_files, notice_receivers, save_outcomes
+from linkcheck.watch.examine import Examiner, options_for
+from linkcheck.watch.outcome import Outcome
+from linkcheck.watch.receivers import notice_receivers
+from linkcheck.watch.saving import follow_files, save_outcomes
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +62,7 @@ class WatchExtension(Component):
         crawl.crawler.signals.connect(self._stop, crawl_stopping)
 
     def _start(self) -> None:
-        crawl, self._apis = self.crawl, Apis(self._own_addresses)
+        crawl, self._apis = self.crawl, Apis(self._own_addresses, self.crawl.options)
         self._examiner = Examiner(self._apis)
         addresses = {name: address for app in self._apps.values() for name, address in notice_receivers(app).items()}
         self._senders = (
@@ -100,7 +102,9 @@ class WatchExtension(Component):
         self._has_outcomes.clear()
         outcomes, self._outcomes = self._outcomes, []
         if outcomes:
-            await self.crawl.writer.write(save_outcomes, outcomes, self._apps, self._own_addresses)
+            await self.crawl.writer.write(
+                save_outcomes, outcomes, self._apps, self._own_addresses, self._clients_addresses
+            )
             for outcome in outcomes:
                 self.crawl.admission.link_done(self._under_way.pop(outcome.watch.id))
             if any(outcome.alerts for outcome in outcomes):
@@ -139,9 +143,10 @@ class WatchExtension(Component):
         leads = self._leaders.setdefault(watch.host_and_app, watch.id) == watch.id
         tier = Tier.LEADING_WATCH if leads or watch.queued == ASKED_FOR else Tier.WATCH
         crawl, priority = self.crawl, Priority(tier, lightness=0 if leads else -watch.queued)
+        options = options_for(watch, crawl.options)
         try:
             result = await check_single(
-                crawl.follow, crawl.judge, watch.url, crawl.options, self._clients_addresses, priority, plan
+                crawl.follow, crawl.judge, watch.url, options, self._clients_addresses, priority, plan
             )
         finally:
             if leads:
