@@ -123,7 +123,8 @@ class Browser:
         async def watch(tab: Tab) -> None:
             raise _Seen(await renderings[-1].watch(tab))
 
-        context = {"user_agent": check.options.user_agent, "service_workers": "block", "accept_downloads": False}
+        agent = check.plan.user_agent or check.options.user_agent
+        context = {"user_agent": agent, "service_workers": "block", "accept_downloads": False}
         meta = {
             "verbatim_url": True,
             "playwright": True,
