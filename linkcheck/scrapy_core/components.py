@@ -110,7 +110,9 @@ def install_components(settings: BaseSettings, further: Mapping[str, Mapping[str
     asked_for = {path: 0 for name, path in _ON_REQUEST.items() if is_set(settings, name) and _is_on(settings[name])}
     for name, ours in COMPONENTS.items():
         extensions = asked_for | _CLOSING_REPORT if name == "EXTENSIONS" else {}
-        settings.set(f"{name}_BASE", {**ours, **further.get(name, {}), **extensions}, _ABOVE_ALL)
+        # Each entry has a priority of its own, and must yield to a user's entry for the same component.
+        entries = BaseSettings({**ours, **further.get(name, {}), **extensions}, priority="default")
+        settings.set(f"{name}_BASE", entries, _ABOVE_ALL)
     settings.setdict(_CORE, _ABOVE_ALL)
 
 

@@ -107,7 +107,7 @@ def lying_resolver(folder):
 
     def address_of(name):
         is_lying = site.requests and time.monotonic() < site.requests[0].at + 4
-        return None if is_lying or "gone" in name else "127.0.0.1"
+        return None if is_lying or "gone" in name or name.endswith(".com") else "127.0.0.1"
 
     def onward(seen):
         return reply(302, headers={"Location": f"http://{seen.target[1:]}.example:{site.port}/"})

@@ -94,7 +94,8 @@ def test_a_fetched_certificate_is_never_trusted_by_itself(web, check, root, site
     files.routes |= {"/junk": page(), "/unrelated": Issued("Stranger", root, authority=True).file()}
     names = [*issuers, "junk", "unrelated", "gone"]
     sites = [site(name, issuers.get(name, stranger), found_at=[files.url(f"/{name}")]) for name in names]
-    assert outcomes(check, sites) == dict.fromkeys(names, ("certificate_untrusted", []))
+    for at in range(0, len(names), 2):  # More hosts at once would be taken for a private authority's.
+        assert outcomes(check, sites[at : at + 2]) == dict.fromkeys(names[at : at + 2], ("certificate_untrusted", []))
     assert not any(each.requests for each in sites)
 
 
