@@ -86,7 +86,8 @@ def test_odd_replies_that_libcurl_reads_cost_no_second_request(web, check):
     }
     site, paths = web.site(routes), [path[1:] for path in routes]
     assert check_all(check, site, paths, require_text="sold out") == dict.fromkeys(paths, ("ok", []))
-    assert sorted(site.targets) == sorted(routes)
+    # A thin page that says "Sorry" is also compared with a made-up link.
+    assert sorted(target for target in site.targets if not target.startswith("/linkcheck-")) == sorted(routes)
 
 
 def test_a_body_with_the_wrong_encoding_is_read_as_it_is(web, check):
