@@ -11,7 +11,6 @@ from linkcheck.urls import Url, parse_url
 from linkcheck.verdicts.evidence import FetchError
 from linkcheck.verdicts.suggestions import archived_copy, wayback_query
 
-SECONDS_APART = 0.25
 MAX_RECORD = 20_000  # Characters on each side of a link.
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -55,13 +54,15 @@ class Wayback:
 
         self.failure: str | None = None  # Once it is set, nothing more is asked.
         self._options = options
-        self._api = parse_url(str((DEFAULTS | options.settings)["LINKCHECK_WAYBACK_URL"]))
+        settings = DEFAULTS | options.settings
+        self._api = parse_url(str(settings["LINKCHECK_WAYBACK_URL"]))
+        self._seconds_apart = float(settings["LINKCHECK_WAYBACK_DELAY"])
         self._copies: dict[str, str | None] = {}
 
     def copy_of(self, link: Url, date: str) -> str | None:
         query = wayback_query(self._api, link).with_password + f"&timestamp={date}" * bool(date)
         if query not in self._copies and not self.failure:
-            time.sleep(SECONDS_APART * bool(self._copies))
+            time.sleep(self._seconds_apart * bool(self._copies))
             self._copies[query] = self._ask(query)
         copy = self._copies.get(query)
         return f"{copy}#{link.fragment}" if copy and link.fragment else copy

@@ -64,6 +64,15 @@ def test_wayback_is_asked_about_broken_links_and_learns_no_password(web, check):
     assert not any("hunter2" in seen.target or "authorization" in seen.headers for seen in archive.requests)
 
 
+def test_wayback_is_asked_slowly_and_its_failures_are_counted(web, cli):
+    site = web.site()
+    archive = web.site(lambda seen: reply(200, "{}") if "fine" in seen.target else reply(502))
+    settings = ("-s", f"LINKCHECK_WAYBACK_URL={archive.url()}", "-s", "LINKCHECK_WAYBACK_DELAY=0.5")
+    ran = cli("check", *(site.url(path) for path in ("/fine", "/a", "/b")), "--wayback", "--no-second-look", *settings)
+    assert "Wayback Machine that failed: 2." in ran.stdout
+    assert len(archive.requests) == 5 and archive.requests[-1].at - archive.requests[0].at > 1
+
+
 def test_a_link_spoiled_by_copying_is_repaired_if_that_works(web, check):
     site = web.site({"/a": page(), "/v?id=7&to=en": page(), "/find?salt&amp;pepper": page()})
     expected = {
