@@ -1,4 +1,4 @@
-"""A watch's DNS and certificate failures, told by mail and chat. It all happens on loopback, in a network of its own."""
+"""A watch's DNS and certificate failures, told by mail and chat. All is on loopback, in a network of its own."""
 
 import email.policy
 import json
