@@ -20,6 +20,7 @@ class Sheet(BaseModel):
     name: str | None = Field(description="null for a table that is not in a workbook.")
     checked: list[str] = Field(description="The columns whose links would be checked.")
     others: list[str]
+    passed_over: dict[str, str] = Field(description="Those of `others` that hold links too, each with the reason.")
     why_unread: str | None
 
 

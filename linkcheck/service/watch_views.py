@@ -177,9 +177,13 @@ def no_such_watch() -> HTTPException:
 
 def add(store: Store, app: Application, rows: Iterable[Link], chosen: Adding) -> AddedWatches:
     columns: dict[str, dict[str, Any]] = {}
+    unfilled: list[str] = []
 
     def links() -> Iterator[str]:
         for row in within_limits(rows):
+            if row.terms and row.terms.unfilled:
+                unfilled.append(row.input)
+                continue
             for link in (row.input,) if row.targets is None else row.targets:
                 if row.extra and link not in columns:
                     columns[link] = _cells_to_keep(row.extra)
@@ -187,6 +191,8 @@ def add(store: Store, app: Application, rows: Iterable[Link], chosen: Adding) ->
 
     labels = watches.Labels(chosen.name.strip(), chosen.tags, chosen.failure_text)
     report = add_watches(store, app, links(), labels=labels, columns=columns, check_now=chosen.check_now)
+    for link in unfilled:
+        report.refuse(link, "A macro in its host or path has no value, so there is no telling which page is meant.")
     refusals = [Refused(link=mask_password(_storable(link)), why=why) for link, why in report.refusals]
     return AddedWatches.model_validate(vars(report) | {"refusals": refusals})
 

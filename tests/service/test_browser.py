@@ -204,7 +204,7 @@ def watches_links(person, web, api):
 
     person.follows(site.url("/gone"))
     page.get_by_role("button", name="Check now").dblclick()
-    person.sees("failed, as it answered 500")
+    person.sees("failed (it answered 500)")
     assert len(api.get("/api/v1" + page.url.removeprefix(person.service.url)).json()["response_times"]) == 2
     for shown in ("down for", "so far", "up in 30 days", "The last 2 checks"):
         person.sees(shown)
@@ -240,7 +240,7 @@ def tries_the_alerts(person, receiver, api):
     person.follows("Alerts")
     api.post("/api/v1/alerts/test")
     person.presses("Send a test")
-    person.sees("failed, as it answered 500")
+    person.sees("failed (it answered 500)")
     assert "hush" not in page.content()
     person.presses("Retry now")
     person.looks()

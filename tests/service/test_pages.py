@@ -94,7 +94,9 @@ def test_a_long_paste_is_taken_together_with_the_chosen_column_of_a_file(signed_
     asked = send(signed_in, "/new", table, links=links, encoding="cp1251")
     assert re.findall(r'name="column" value="(\w+)" checked', asked.text) == ["Старый", "Новый"]
     assert problem_on(send(signed_in, asked.url.path)) == "Tick at least one column."
-    rows = results(api, "/api/v1" + send(signed_in, asked.url.path, column="Новый").url.path)
+    run = send(signed_in, asked.url.path, column="Новый")
+    assert "since it was not chosen" in run.text and "--column" not in run.text
+    rows = results(api, "/api/v1" + run.url.path)
     assert (len(rows), rows[-1]["input"]) == (901, "http://b.invalid/")
 
 
@@ -121,8 +123,9 @@ def test_signing_in_leads_to_the_address_that_was_asked_for_and_never_to_another
     assert led == [wanted, *["/"] * len(elsewhere)]
 
 
-def test_the_owner_signs_in_once_and_alone_sees_the_runs_of_commands(service, signed_in, app, cli):
-    cli("check", "mailto:owner@example.com", "--db", service.db)
+def test_the_owner_signs_in_once_and_alone_sees_the_runs_of_commands(service, signed_in, app, cli, tmp_path):
+    (tmp_path / "notes.md").write_text("[Gone](gone.md), and [again](gone.md).")
+    cli("check", "notes.md", "--db", service.db)
     printed = re.search(r"open (http\S+)", service.log)[1]
     for address in (printed, cli("keys", "signin", app, "--at", service.url, "--db", service.db).stdout.strip()):
         owner, late = service.client(), service.client()
@@ -132,8 +135,8 @@ def test_the_owner_signs_in_once_and_alone_sees_the_runs_of_commands(service, si
     api.headers["Authorization"] = cli("keys", "create", app, "--owner", "--db", service.db).stdout.strip()
     [run] = api.get("/api/v1/runs").json()["runs"]
     path = f"/runs/{run['id']}"
-    assert (run["by_command"], run["state"], run["verdicts_so_far"]["skipped"]) == (True, "complete", 1)
-    assert "mailto:owner@example.com" in owner.get(path).text
+    assert (run["by_command"], run["state"], run["verdicts_so_far"]["broken"]) == (True, "complete", 2)
+    assert "2 of 2 links fail" in owner.get(path).text
     assert [api.post(f"/api/v1{path}/again").status_code, api.delete(f"/api/v1{path}").status_code] == [409, 409]
     assert [signed_in.get(path).status_code, service.client(app).get(f"/api/v1{path}").status_code] == [404, 404]
     cli("keys", "revoke", "--app", app, "--db", service.db)

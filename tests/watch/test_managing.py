@@ -80,6 +80,12 @@ def test_a_watch_is_checked_when_added_by_its_own_failure_text_and_keeps_its_row
     assert samples["linkcheck_watch_checks_total", "broken"] >= 1 and samples["linkcheck_watches", "ok"] >= 2
 
 
+def test_an_ads_link_with_a_macro_that_nothing_fills_is_refused(api):
+    table = "Final URL\nhttp://a.invalid/{_slug}\nhttp://a.invalid/?k={keyword}\n"
+    report = api.post("/watches/upload", files={"file": ("ads.csv", table)}, data={"check_now": False}).json()
+    assert (report["added"], [each["link"] for each in report["refusals"]]) == (1, ["http://a.invalid/{_slug}"])
+
+
 def test_search_takes_phrases_in_any_case_and_never_looks_in_a_password(api):
     links = ["http://ann:hunter2@a.invalid/%C3%9Cn%C3%AF", "http://b.invalid/"]
     for link, name in zip(links, ("Summer sale", "Sale in summer"), strict=True):

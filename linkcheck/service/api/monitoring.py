@@ -43,6 +43,8 @@ class _Figures(Collector):
         status = self._crawl.status
         runs, links, deliveries = submissions.backlog(self._store)
         yield GaugeMetricFamily("linkcheck_crawl_up", "Whether the crawl is at work.", int(status is not None))
+        is_offline = int(bool(status and status.is_offline))
+        yield GaugeMetricFamily("linkcheck_offline", "Whether checks wait for this machine's network.", is_offline)
         yield CounterMetricFamily("linkcheck_crawl_restarts", "Crawls that were replaced.", self._crawl.restarts)
         yield GaugeMetricFamily("linkcheck_runs_running", "Batches and runs that are not complete.", runs)
         yield GaugeMetricFamily("linkcheck_links_waiting", "Their links that have no result yet.", links)

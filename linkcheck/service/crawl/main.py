@@ -33,7 +33,8 @@ class _Served:
         os._exit(1)
 
     async def status(self) -> CrawlStatus:
-        return CrawlStatus(os.getpid(), dict((await self._spider()).checked))
+        spider = await self._spider()
+        return CrawlStatus(os.getpid(), dict(spider.checked), spider.crawl.scheduler.paused)
 
     async def look_at_store(self) -> None:
         (await self._spider()).store_changed.set()

@@ -6,3 +6,4 @@ class CrawlStatus(NamedTuple):
 
     pid: int
     checked: dict[str, int]  # By verdict, since this crawl began.
+    is_offline: bool  # Checks wait until this machine's own network is back.

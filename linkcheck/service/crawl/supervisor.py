@@ -35,10 +35,6 @@ class Supervisor:
         """The latest; None while no crawl is at work."""
         return self._status if monotonic() - self._heard_at < UNHEALTHY_AFTER else None
 
-    @property
-    def is_at_work(self) -> bool:
-        return self.status is not None
-
     def start(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._supervising = self._loop.create_task(self._keep_running())

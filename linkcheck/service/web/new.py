@@ -20,7 +20,7 @@ from linkcheck.service.intake import File
 from linkcheck.service.surveys import OwnUpload, Survey
 from linkcheck.service.web.forms import done, see_other, unquoted_lines
 from linkcheck.service.web.pages import page_router, render
-from linkcheck.service.web.wording import counted
+from linkcheck.service.web.wording import counted, without_flags
 from linkcheck.store import uploads
 from linkcheck.store.database import Store
 from linkcheck.watch.applications import Application
@@ -37,6 +37,7 @@ _ADVICE = {
     'the field "encoding"': "Encoding, under More choices",
     "option 'encoding'": "Encoding",
     'the field "column"': "a heading such as URL",
+    '; name it with the field "sheet"': "",
     "; for files use linkcheck check": "",
 }
 
@@ -183,7 +184,7 @@ def _in_the_forms_words() -> Iterator[None]:
     try:
         yield
     except (InputError, OptionError) as error:
-        said = str(error)
+        said = without_flags(str(error))
         for theirs, ours in _ADVICE.items():
             said = said.replace(theirs, ours)
         raise InputError(said) from error

@@ -13,7 +13,7 @@ from linkcheck.service.web.paging import ROWS_PER_PAGE, Cursor, newer_cursor
 from linkcheck.store import receipts, watch_events, watch_lists
 from linkcheck.store.database import Store
 
-ROWS_PER_CARD = 6
+ROWS_PER_CARD = 5
 MOST_WAITING_COUNTED = 1000
 
 router = page_router()

@@ -41,7 +41,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
         "form_token": _form_token(request),
         "notice": notice,
         "typed": (notice and notice.typed) or {},
-        "is_checking": request.app.state.service.crawl.is_at_work,
+        "crawl": request.app.state.service.crawl.status,
     }
     text = templates.get_template(template).render(common | values)
     return HTMLResponse(text.encode(errors="replace"), status)

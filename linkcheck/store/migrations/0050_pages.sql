@@ -116,6 +116,12 @@ BEGIN
     ON CONFLICT DO UPDATE SET links = links + 1;
 END;
 
+CREATE TRIGGER count_copied_result AFTER INSERT ON links WHEN new.verdict != 'ok' OR new.link_trend IS NOT NULL
+BEGIN
+    INSERT INTO run_counts VALUES (new.run, new.reason, coalesce(new.link_trend, ''), 1)
+    ON CONFLICT DO UPDATE SET links = links + 1;
+END;
+
 -- Files that were sent to be looked at first, so that other columns can be chosen without sending them again.
 CREATE TABLE uploads (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

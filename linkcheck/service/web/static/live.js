@@ -58,6 +58,7 @@ async function refresh() {
     if (reply.status >= 500) return showHealth(false);
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     showHealth(true, page.getElementById("not-checking").hidden);
+    document.getElementById("offline").hidden = page.getElementById("offline").hidden;
     show(page, live);
   } catch {
     showHealth(false);
