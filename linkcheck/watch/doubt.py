@@ -4,12 +4,13 @@ from typing import Any
 
 from linkcheck.items import Result, timestamp
 from linkcheck.reasons import Finding, Reason
+from linkcheck.verdicts.status import OUR_FAULTS
 
 UNREACHABLE = "unreachable"  # The alert's name.
 OWN_503_SECONDS = 60
 HOSTS_503_SECONDS = 900  # A link that was never fetched, since its host had told another to wait, has less against it.
 
-_MAY_BE_OURS = frozenset({"our_network", "resolver_failure", "proxy_failure", "host_stopped", "network_intercepted"})
+_MAY_BE_OURS = OUR_FAULTS | {Reason.HOST_STOPPED, Reason.NETWORK_INTERCEPTED}
 
 
 def follow_503(result: Result, before: dict[str, Any] | None, now: float) -> dict[str, Any] | None:

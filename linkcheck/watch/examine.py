@@ -27,8 +27,7 @@ from linkcheck.watch.applications import Application, Rule
 from linkcheck.watch.conditions import BUILT_IN, Reads
 from linkcheck.watch.conditions.outside import Apis, Lookup
 from linkcheck.watch.doubt import UNREACHABLE, follow_503, follow_silence
-from linkcheck.watch.outcome import Findings, outcome_of
-from linkcheck.watch.outcome import Outcome as Outcome
+from linkcheck.watch.outcome import Findings, Outcome, outcome_of
 from linkcheck.watch.visit import CannotTell, Visit
 
 logger = logging.getLogger(__name__)

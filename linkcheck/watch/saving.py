@@ -22,7 +22,6 @@ from linkcheck.watch.alerts import describe, notice_body
 from linkcheck.watch.applications import Application, Applications
 from linkcheck.watch.outcome import Outcome, safe_note
 from linkcheck.watch.receivers import Guards, announce, client_webhook
-from linkcheck.watch.receivers import notice_receivers as notice_receivers
 
 ROWS_PER_TRANSACTION = 10_000  # Others that write to the store wait for no more than this.
 MAX_REFUSALS_LISTED = 100
@@ -82,7 +81,7 @@ def save_outcomes(
     outcomes: Sequence[Outcome],
     apps: Applications,
     operators: AddressRules,
-    clients: AddressRules = AddressRules(trusted=False),  # noqa: B008  # It is frozen.
+    clients: AddressRules,
 ) -> None:
     """Call it in one transaction: an alert is then queued exactly when what led to it is stored."""
     eventful = [outcome for outcome in outcomes if outcome.change or outcome.alerts]

@@ -38,6 +38,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_that_breaks_the_descrip
     with Service(tmp_path, "--retries", 0, "-s", "DOWNLOAD_DELAY=0") as service:
         api = service.client("fuzz")
         results(api, submit(api, ["x"]))  # So that small ids find something.
+        api.post("/api/v1/uploads", files={"file": ("a.txt", b"http://fuzz.invalid/")})
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/api/v1/openapi.json"]
         command += ["--header", f"Authorization: {api.headers['Authorization']}", "--checks", CHECKS, "--seed", "1"]
         command += ["--max-examples", "15", "--phases", "coverage,fuzzing", "--request-timeout", "120"]

@@ -26,7 +26,9 @@ def test_a_kept_file_is_checked_by_other_columns_and_its_results_and_exports_are
     kept = api.post("/api/v1/uploads", files={"file": ("ads.csv", table)}).json()
     [sheet], upload = kept["sheets"], f"/api/v1/uploads/{kept['id']}"
     assert (kept["links"], sheet["checked"], sheet["others"]) == (3, ["URL", "Mobile URL"], ["Campaign"])
-    assert api.get(upload, params={"column": "Mobile URL"}).json()["sheets"][0]["checked"] == ["Mobile URL"]
+    assert api.post(f"{upload}/survey", json={"column": ["Mobile URL"]}).json()["sheets"][0]["checked"] == [
+        "Mobile URL"
+    ]
     run = path_of(api.post(f"{upload}/runs", json={"column": ["URL"], "name": "Spring"}))
     assert len(results(api, run)) == 2
     assert api.get(run).json().items() >= {"name": "Spring", "rules": {"column": ["URL"]}}.items()
@@ -42,7 +44,7 @@ def test_a_kept_file_is_checked_by_other_columns_and_its_results_and_exports_are
     assert api.post(f"{upload}/watches", json={"column": ["URL"], "check_now": False}).json()["added"] == 2
 
     other = service.client("onlooker")
-    refused = [other.get(upload), *(other.post(f"{upload}/{made}", json={}) for made in ("runs", "watches"))]
+    refused = [other.post(f"{upload}/{made}", json={}) for made in ("survey", "runs", "watches")]
     refused += [
         other.post(f"{run}/again"),
         other.put(f"{run}/repeat", json={"every": "day"}),

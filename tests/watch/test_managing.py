@@ -115,7 +115,7 @@ def test_many_watches_are_paused_checked_and_removed_by_the_lists_filters(api, w
     assert {state: number for state, number in counts.items() if number} == {"paused": 389, "skipped": 1}
 
 
-def test_a_503_that_asks_us_to_wait_is_shown_as_what_it_is(watching, sites, api):
+def test_a_503_that_asks_us_to_wait_is_shown_and_becomes_an_outage_if_it_lasts(watching, sites, api):
     site = sites.site({"/": page()}, address="127.0.0.2", host="[::ffff:127.0.0.2]")  # A host of its own.
     api.post("/watches", json={"links": [site.url()]})
     assert settled(api)[0]["listed_as"] == "ok"
@@ -123,6 +123,14 @@ def test_a_503_that_asks_us_to_wait_is_shown_as_what_it_is(watching, sites, api)
     api.post("/watches/check?all=true")
     [watch] = settled(api)
     assert (watch["listed_as"], watch["last_check"]["status"]) == ("unsure", 503)
+
+    with Store(watching.service.db) as store:  # As if that had been two minutes ago.
+        since = '$.doubts."503".since'
+        earlier = "UPDATE watches SET memory = json_set(memory, ?1, json_extract(memory, ?1) - 120) WHERE id = ?2"
+        store.execute(earlier, (since, watch["id"]))
+    api.post("/watches/check?all=true")
+    [watch] = settled(api)
+    assert (watch["state"], watch["reason"], watch["last_check"]["status"]) == ("broken", "server_error", 503)
 
 
 def test_a_clients_webhook_is_guarded_tested_retried_and_accounted_for(api, public, sites, watching):

@@ -23,6 +23,7 @@ def the_way_out_goes(folder):
 
         ip("route", "del", "local", "192.0.2.0/24", "dev", "lo", "table", "local")
         wait_until(lambda: "network is down" in watching.service.log or watching.alerts("app"))
+        wait_until(lambda: "linkcheck_offline 1" in watching.client("app").get("/metrics").text)
         during = [watch.shown["state"] for watch in watches]
         ip("route", "add", "local", "192.0.2.0/24", "dev", "lo", "table", "local")
         back = time.monotonic()

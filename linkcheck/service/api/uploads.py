@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Form, Query, UploadFile
+from fastapi import Form, UploadFile
 from pydantic import Field
 
 from linkcheck.service import intake, models, own_runs, surveys, watch_views
@@ -41,10 +41,10 @@ def keep_a_file(
     return KeptFile(id=kept.id, name=kept.name, **dict(found))
 
 
-@router.get("/uploads/{upload}")
-def look_at_a_file(upload: OwnUpload, service: TheService, query: Annotated[models.Reading, Query()]) -> KeptFile:
+@router.post("/uploads/{upload}/survey")
+def look_at_a_file(upload: OwnUpload, body: models.Reading, service: TheService) -> KeptFile:
     """What would be checked with these choices."""
-    found = surveys.survey(surveys.file_of(upload), intake.reading_options(service, query))
+    found = surveys.survey(surveys.file_of(upload), intake.reading_options(service, body))
     return KeptFile(id=upload.id, name=upload.name, **dict(found))
 
 
