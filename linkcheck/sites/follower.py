@@ -47,7 +47,7 @@ class Follower:
         self._log_outs: set[str] = set()
         self._looked_for_sitemaps: set[str] = set()
         has_session = bool(options.auth or options.header or any(start.userinfo for start in self._starts.values()))
-        self._reader = SiteReader(Scope(), options.internal, options.may_render, has_session)
+        self._reader = SiteReader(Scope(), options.internal, options.may_render, has_session, run.trusted)
         for start in self._starts.values():
             if not is_sitemap_start(start):
                 self._widen(start)

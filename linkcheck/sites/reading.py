@@ -3,17 +3,22 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 from linkcheck.documents.css import find_in_css
 from linkcheck.documents.html import find_in_html, find_in_xhtml
 from linkcheck.sites.scope import Scope, is_route
 from linkcheck.sites.traps import LOG_OUT_WORDS
-from linkcheck.store.pages import Place
 from linkcheck.urls import Url, parse_url
-from linkcheck.verdicts.page import Page
+from linkcheck.verdicts.page import QUICK_BYTES, Page
 from linkcheck.verdicts.shells import needs_browser
+
+if TYPE_CHECKING:  # A worker has no other use for the store.
+    from linkcheck.store.pages import Place
+
+# Most manuals have an index of this size, which is read in less time than a reader process takes to start.
+OWN_QUICK_BYTES = 3_000_000
 
 _PLAIN = re.compile(r"(https?://[\w.:-]++/|/|(?:\.\./)*+)((?:[\w~-][\w.~-]*+/?)++)", re.ASCII)
 _INDEX = re.compile(r"(?<=/)index\.html?$")
@@ -23,7 +28,7 @@ _MAY_LOG_OUT = re.compile(rf">\s*(?:{LOG_OUT_WORDS})\s*<", re.IGNORECASE)
 
 class SitePage(NamedTuple):
     name: str  # The same for all addresses of one page.
-    places: list[Place]
+    places: "list[Place]"
     anchors: frozenset[str] | None  # None where we cannot know them all.
     is_html: bool
     needs_browser: bool
@@ -38,9 +43,12 @@ class SiteReader:
     internal: bool
     renders: bool
     has_session: bool
+    is_trusted: bool  # The site is the user's own choice, and not a client's of the service.
     is_start: bool = False  # Its page is read wherever it turns out to be.
 
     def __call__(self, page: Page, url: Url) -> SitePage | None:
+        if self.is_trusted and QUICK_BYTES < len(page.reply.body) <= OWN_QUICK_BYTES:
+            page = Page(page.reply)
         if page.is_html and (self.is_start or self.scope.holds(url)):
             is_xhtml = page.reply.media_type == "application/xhtml+xml"
             found = (
