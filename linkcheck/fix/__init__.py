@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from linkcheck.errors import OptionError, OutputError
-from linkcheck.fix.repairs import Kind, Repair, repair_of, written_link
+from linkcheck.fix.repairs import Kind, Repair, is_gone, repair_of, written_link
 from linkcheck.fix.text import NotReplaced, TextFile
 from linkcheck.fix.wayback import Wayback, citation_date, record_around
 from linkcheck.items import FOUND_COLUMN, Result
 from linkcheck.options import Options
-from linkcheck.reasons import Verdict
 from linkcheck.reports.files import replacing
 from linkcheck.runs import existing_store, find_run
 from linkcheck.store.places import repairable_by_source, run_began
@@ -75,9 +74,10 @@ class _Fixer:
         if not os.path.isfile(path) or os.path.getsize(path) > MAX_FILE_BYTES:
             raise NotReplaced(f"it is not a plain file of at most {MAX_FILE_BYTES:,} bytes")
         file = TextFile(source, Path(path).read_bytes())
+        rows = Counter((result.input, file.has_lines and result.line) for result, _ in wanted)
         for result, repair in wanted:
             try:
-                self._repair(file, result, repair)
+                self._repair(file, result, repair, rows[result.input, file.has_lines and result.line])
             except NotReplaced as why:
                 self.fixes.left.append(f"{source}:{result.line}: {result.input} was left alone: {why}")
         if file.edits:
@@ -90,7 +90,7 @@ class _Fixer:
         wanted = []
         for result in results:
             repair = repair_of(result)
-            if not repair and self.wayback and result.verdict is Verdict.BROKEN and written_link(result):
+            if not repair and self.wayback and is_gone(result):
                 repair = Repair(Kind.WAYBACK, "")
             if repair and repair.kind in self._kinds:
                 wanted.append((result, repair))
@@ -98,9 +98,9 @@ class _Fixer:
                 self.fixes.held_back[repair.kind.value] += 1
         return wanted
 
-    def _repair(self, file: TextFile, result: Result, repair: Repair) -> None:
+    def _repair(self, file: TextFile, result: Result, repair: Repair, rows: int) -> None:
         column = result.extra.get(FOUND_COLUMN) if self._run.options.finds_links else None
-        at, escape = file.find(result.input, result.line, column if type(column) is int else None)
+        at, escape = file.find(result.input, result.line, column if type(column) is int else None, rows)
         new = repair.link
         if repair.kind is Kind.WAYBACK and self.wayback and (link := written_link(result)):
             is_bibliography = file.name.lower().endswith((".bib", ".ris"))

@@ -14,6 +14,10 @@ from linkcheck.verdicts.paths import is_home, same_site
 _DOUBTS = (Caveat.MISSING_ANCHOR, Caveat.DROPS_PARAMETERS, Caveat.PAGE_INSTEAD_OF_FILE, Caveat.EMPTY_FILE)
 # Their links are meant to outlast the addresses that they lead to.
 _RESOLVERS = ("doi.org", "handle.net", "purl.org", "w3id.org", "n2t.net", "identifiers.org", "perma.cc")
+_STILL_THERE = (
+    *(Reason.MISSING_ANCHOR, Reason.WRONG_TARGET, Reason.MARKED_BROKEN),
+    *(Reason.FAILURE_TEXT, Reason.REQUIRED_TEXT_MISSING, Reason.OUT_OF_STOCK),
+)
 _ARCHIVED = re.compile(r"/web/\d+[a-z_]*/")
 
 
@@ -50,6 +54,11 @@ def repair_of(result: Result) -> Repair | None:
     if (is_home(new) and not is_home(link)) or f".{link.host}".endswith(tuple(f".{each}" for each in _RESOLVERS)):
         return None
     return Repair(Kind.MOVE if same_site(link.host, new.host) else Kind.OTHER_SITE, suggestion)
+
+
+def is_gone(result: Result) -> bool:
+    """An archived copy would help, which it does not where the page is there and only fails a further test."""
+    return result.verdict is Verdict.BROKEN and result.reason not in _STILL_THERE and bool(written_link(result))
 
 
 def written_link(result: Result) -> Url | None:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate
@@ -48,19 +48,25 @@ class TextFile:
         self.edits: dict[int, Edit] = {}  # By start.
         self._starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text)), len(self.text)]
 
-    def find(self, link: str, line: int, column: int | None) -> tuple[int, Callable[[str], str]]:
-        """Where a link stands that has not been replaced yet, and how it is escaped there. Raises NotReplaced."""
+    @property
+    def has_lines(self) -> bool:
+        """In a JSON list, a row's line is its place in an array."""
+        return not self.name.lower().endswith(".json")
+
+    def find(self, link: str, line: int, column: int | None, rows: int = 1) -> tuple[int, Callable[[str], str]]:
+        """Where a link stands that has not been replaced yet, and how it is escaped there. Raises NotReplaced.
+
+        With no column, `rows` is how many of the run's rows name it on that line, or in a file without lines.
+        """
         for escape in _ESCAPES:
             written = escape(link)
-            if column is None and self.name.lower().endswith(".json"):  # There a row's line is its place in an array.
-                places = self._strings[written]
-                while places and places[-1] in self.edits:
-                    places.pop()
-                found = places[-1:]
-            else:
-                found = [at for at in self._on_line(written, line, column) if at not in self.edits]
-            if found:
-                return found[0], escape
+            places = self._on_line(written, line, column) if column or self.has_lines else self._strings[written]
+            if column is None and len(places) > rows:
+                raise NotReplaced("it also stands where it was not checked, and the two cannot be told apart")
+            while places and places[0] in self.edits:
+                places.popleft()
+            if places:
+                return places[0], escape
         raise NotReplaced("it is not written there as it was read")
 
     def replace(self, link: str, new: str, at: int, escape: Callable[[str], str]) -> None:
@@ -109,14 +115,14 @@ class TextFile:
             done = end
         return "".join([*parts, self.text[done:]])
 
-    def _on_line(self, written: str, line: int, column: int | None) -> list[int]:
+    def _on_line(self, written: str, line: int, column: int | None) -> deque[int]:
         """The likeliest first."""
         if not 0 < line < len(self._starts):
-            return []
+            return deque()
         text, start, end = self.text, self._starts[line - 1], self._starts[line]
         expected = start + (column or 1) - 1 + (line == 1 and text.startswith("\ufeff"))
         if column and text.startswith(written, expected) and _AFTER.match(text, expected + len(written)):
-            return [expected]
+            return deque([expected])
         while column is None and self.name.lower().endswith(_TABLES) and text.count('"', start, end) % 2:
             if (line := line + 1) == len(self._starts):  # A quoted cell goes on over further lines.
                 break
@@ -126,21 +132,25 @@ class TextFile:
             if _BEFORE.match(text, at) and _AFTER.match(text, at + len(written)) and not _is_parameter(text, at):
                 found.append(at)
         if column:
-            return sorted(found, key=lambda at: abs(at - expected))
-        # In a table, a cell that is just the link comes before one that mentions it.
-        return sorted(found, key=lambda at: (at > start and text[at - 1] not in ',;|\t"', at))
+            return deque(sorted(found, key=lambda at: abs(at - expected)))
+        # In a table, a cell that is just the link counts before one that mentions it.
+        return deque([at for at in found if _is_cell(text, at, at + len(written))] or found)
 
     @cached_property
-    def _strings(self) -> defaultdict[str, list[int]]:
-        """Where each JSON string begins, the last first."""
-        places = defaultdict(list)
-        for string in reversed(list(_IN_QUOTES.finditer(self.text))):
+    def _strings(self) -> defaultdict[str, deque[int]]:
+        """Where each JSON string begins."""
+        places: defaultdict[str, deque[int]] = defaultdict(deque)
+        for string in _IN_QUOTES.finditer(self.text):
             places[string[1]].append(string.start(1))
         return places
 
     @cached_property
     def _is_unicode(self) -> bool:
         return not re.search("[\udc80-\udcff]", self.text)
+
+
+def _is_cell(text: str, start: int, end: int) -> bool:
+    return all(beside in ',;|\t"\n\r' for beside in (text[start - 1 : start], text[end : end + 1]))
 
 
 def _is_parameter(text: str, at: int) -> bool:

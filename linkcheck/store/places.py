@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from linkcheck.items import Result
+from linkcheck.items import Result, Terms
 from linkcheck.reasons import Reason
 from linkcheck.store.database import Store
 from linkcheck.store.results import select_results
@@ -42,10 +42,15 @@ def commonest_targets(store: Store, run_id: int, reason: Reason, limit: int, pla
 
 
 def repairable_by_source(store: Store, run_id: int, *, all_broken: bool) -> Iterator[tuple[str, list[Result]]]:
-    """The results that have a suggestion, and with `all_broken` the other broken ones too."""
+    """The results that have a suggestion, and with `all_broken` the other broken ones too.
+
+    Left out are the rows of a redirect map, whose links are old on purpose.
+    """
     for source, ids in store.execute(
         "SELECT source, json_group_array(id) FROM links"
-        " WHERE run = ? AND (suggestion IS NOT NULL OR (? AND verdict = 'broken')) GROUP BY source ORDER BY source",
+        " WHERE run = ? AND (suggestion IS NOT NULL OR (? AND verdict = 'broken'))"
+        f" AND coalesce(json_extract(terms, '$[{Terms._fields.index('expected')}]'), '') = ''"
+        " GROUP BY source ORDER BY source",
         (run_id, all_broken),
     ):
         yield source, select_results(store, "id IN (SELECT value FROM json_each(?)) ORDER BY line, id", ids)

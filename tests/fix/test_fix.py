@@ -70,6 +70,16 @@ def test_safe_repairs_change_those_bytes_and_no_others(web, cli, tmp_path):
     assert written.stderr.endswith("linkcheck: d.json has changed since run 1; check it again first\n")
 
 
+def test_a_redirect_map_and_a_link_that_stands_in_two_columns_are_left(web, check, tmp_path):
+    site = web.site({"/old": redirect("/new", 301), "/new": page()})
+    old, path, db = site.url("/old"), tmp_path / "a.csv", tmp_path / "a.db"
+    for other, options, left in ((site.url("/new"), {"expect_column": "other"}, 0), (old, {}, 1)):
+        path.write_text(f"other,url\n{other},{old}\n")
+        [result] = check(file=path, column="url", db=db, **options)
+        fixes = linkcheck.fix_links(db=db)
+        assert (result.final_url, fixes.diff, len(fixes.left)) == (site.url("/new"), [], left)
+
+
 def test_a_dead_citation_gets_the_copy_nearest_to_its_date(web, cli, tmp_path, monkeypatch):
     def archive(seen):
         asked = parse_qs(seen.target.partition("?")[2])
