@@ -157,6 +157,11 @@ def checks_a_workbook(person, web):
     assert re.findall("Bea|onerror", download.value.path().read_text()) == ["Bea"]
     person.looks()
 
+    person.follows("Report by host and column")
+    person.sees(site.url("/fine"))
+    person.looks()
+    page.go_back()
+
     person.follows("Choose other columns")
     page.get_by_role("checkbox", name=re.compile("^Mobile URL")).check()
     person.presses("Check these links")
@@ -218,6 +223,8 @@ def watches_links(person, web, api):
     person.follows("Overview")
     person.sees("1 of 4 watched links is down")
     assert person.listed()[:2] == ["Lamp", "Lamp"]
+    person.looks()
+    page.goto(person.service.url + "/changes")
     person.looks()
 
     person.follows("Watches")

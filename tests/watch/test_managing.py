@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from linkcheck.store.database import Store
 from linkcheck.store.watches import set_client_webhook
+from tests.service.clients import results
 from tests.support.doors import wait_until
 from tests.support.watching import Watching
 from tests.support.web import page, reply
@@ -175,3 +176,12 @@ def test_a_webhook_that_a_client_set_is_vetted_at_each_delivery_and_removal_drop
     assert (sorted(fates(api)), private.requests) == (["discarded", "waits"], [])
     api.delete("/receivers/webhook")
     assert fates(api) == ["discarded"] * 2
+
+
+def test_a_clients_site_and_document_lead_to_no_private_address(api, public, sites):
+    private = sites.site()
+    site = public({"/": page(body=f'<a href="{private.url()}">Inside</a>')})
+    runs = [api.post("/runs/site", json={"url": start}) for start in (private.url(), site.url())]
+    runs.append(api.post("/runs/upload", files={"file": ("notes.md", f"[Inside]({private.url()})")}))
+    reasons = [[row["reason"] for row in results(api, f"/runs/{run.json()['id']}")] for run in runs]
+    assert (reasons, private.requests) == ([["private_address"], ["ok", "private_address"], ["private_address"]], [])
