@@ -25,7 +25,7 @@ class RunFile:
     def __init__(self, path: str, run: Run) -> None:
         self._path = path
         self._mark_path = Path(f"{path}.whole")
-        self._resumed = run.done > 0
+        self._resumed = run.is_resumed and run.done > 0
         self._run_name = f"linkcheck run {run.id} of {run.created_at}"
         self._file: IO[bytes] | None = None  # None while its end is not that of a record.
         self._resources = ExitStack()

@@ -39,6 +39,7 @@ class Run:
     loaded_at: str | None
     finished_at: str | None
     reused: int = 0  # Of `done`, the results taken from earlier runs.
+    is_resumed: bool = False  # An earlier owner began it.
     owes_outputs: bool = False  # Its owner has taken on outputs, and has yet to write them.
     lock: Lock | None = field(default=None, repr=False)  # Held by the run's owner.
 
@@ -116,6 +117,7 @@ def claim_same_run(store: Store, options: Options, links: Iterable[Link], *, tru
         if not store.execute(f"SELECT 1 FROM runs WHERE id = ? AND ({_HAS_WORK_LEFT})", (run_id,)):
             run.release()
             break  # What older runs left undone, this one has done.
+        run.is_resumed = True
         set_options(store, run, options)
         set_owes_outputs(store, run, False)  # The new owner has outputs of its own, or none.
         return run

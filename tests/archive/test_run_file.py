@@ -139,3 +139,11 @@ def test_the_archive_may_not_replace_the_list(cli, tmp_path):
     (tmp_path / "list.txt").write_text("http://gone.invalid/")
     assert cli("check", "list.txt", "--warc", "list.txt").returncode == 2
     assert (tmp_path / "list.txt").read_text() == "http://gone.invalid/"
+
+
+def test_a_run_of_documents_is_archived_though_it_starts_with_its_local_rows_done(web, cli, tmp_path):
+    site = web.site()
+    (tmp_path / "README.md").write_text(f"[Itself](README.md) [Opening hours]({site.url()})")
+    for _ in range(2):  # The second finds no work left, and makes a new archive.
+        assert cli("check", "README.md", "--allow-private", "--warc", "run.warc", "--resume").returncode == 0
+        assert list(responses(read_warc(tmp_path / "run.warc"))) == [site.url()]
