@@ -41,7 +41,7 @@ class Origin:
 class Host:
     __slots__ = (
         *("_backoff", "_limit", "_limit_ends", "_refused", "_refused_lately", "_throttled_at", "_throttled_since"),
-        *("address", "name", "origins", "pace"),
+        *("_barred", "address", "name", "origins", "pace"),
     )
 
     def __init__(self, name: str, allowance: Allowance) -> None:
@@ -55,6 +55,7 @@ class Host:
         self._limit: Finding | None = None
         self._limit_ends = 0.0
         self._refused: dict[str, None] = {}  # Targets whose last answer asked us to wait, the latest last.
+        self._barred: dict[str, tuple[Finding, float]] = {}  # Those of them that must not be asked for before a time.
         self._refused_lately: set[str] = set()  # Some of those since it last accepted a request.
 
     def origin(self, check: Check) -> Origin:
@@ -66,6 +67,8 @@ class Host:
         """What a link gets without being fetched."""
         if self._limit_ends > now:
             return self._limit
+        if self._barred and (bar := self._barred.get(check.url.target)) and bar[1] > now:
+            return bar[0]
         origin = self.origins.get(_origin_key(check))
         return origin.finding if origin and origin.finding_ends > now else None
 
@@ -75,7 +78,8 @@ class Host:
             origin.failures, origin.finding_ends = 0, 0.0
 
     def remembered_until(self) -> float:
-        return max(self.pace.next_at + 1, self.pace.paused_until, self._limit_ends)
+        bars = (until for _, until in self._barred.values())
+        return max(self.pace.next_at + 1, self.pace.paused_until, self._limit_ends, *bars)
 
     def answered(self, check: Check, now: float) -> None:
         origin = self.origin(check)
@@ -108,6 +112,7 @@ class Host:
         self.pace.penalty *= 0.97
         if self._refused:
             self._refused.pop(check.url.target, None)
+            self._barred.pop(check.url.target, None)
             self._refused_lately.clear()
 
     def refuses_only(self, check: Check) -> bool:
@@ -116,7 +121,8 @@ class Host:
         is_repeated = self._refused.pop(target, False) is None
         self._refused[target] = None
         if len(self._refused) > KNOWN_REFUSALS:
-            del self._refused[next(iter(self._refused))]
+            del self._refused[oldest := next(iter(self._refused))]
+            self._barred.pop(oldest, None)
         # Links that were refused while others were accepted do not speak for the host.
         if len(self._refused_lately) < SEVERAL_LINKS and not is_repeated:
             self._refused_lately.add(target)
@@ -142,9 +148,11 @@ class Host:
         pace.pause(now + (self._backoff if asked is None else asked))
         return None
 
-    def limit(self, finding: Finding) -> None:
-        """What its links get for as long as `throttled` has decided."""
+    def limit(self, check: Check, finding: Finding, asked: float | None, now: float) -> None:
+        """What this link gets for as long as was asked, and the others for as long as `throttled` has decided."""
         self._limit = finding
+        if asked:
+            self._barred[check.url.target] = finding, now + min(asked, LONGEST_RATE_LIMIT)
 
 
 def _origin_key(check: Check) -> Hashable:

@@ -49,11 +49,14 @@ class Interception:
         self._ordinary_at = self._portal_at = NEVER
 
     def observe(self, check: Check, outcome: Outcome) -> None:
-        if check.url.scheme != "https":
-            return
+        """Marks are counted here, so that outcomes that come together are all known before any is judged."""
         if isinstance(outcome, FetchError):
             if outcome.certificate:
                 self._note(check.url.host, outcome.certificate)
+                self._mark(outcome.certificate, check)
+        elif check.url.scheme != "https":
+            if _may_be_a_portals(check, outcome) and (key := self._key_of(check, outcome)):
+                self._mark(key, check)
         elif outcome.slow_connect is not None or outcome.address is None:
             self._note(check.url.host, None)
             if not check.chain.hops and not check.options_here.insecure:  # A portal's own page may well be verified.
@@ -88,11 +91,10 @@ class Interception:
 
     async def vet_reply(self, check: Check, reply: Reply) -> None:
         """Raises FetchError if the reply is a portal's."""
-        if check.url.scheme != "http" or check.chain.hops or check.is_probe or _is_loopback(reply.address):
+        if not _may_be_a_portals(check, reply):
             return
         now = self._clock()
-        is_behind_portal = now - self._portal_at < MARK_LASTS and self._portal_at > self._verified.heard_at
-        if (key := _landing_of(check, reply) or _title_of(reply, is_behind_portal)) is None:
+        if (key := self._key_of(check, reply)) is None:
             self._ordinary_at = now
             return
         mark = self._mark(key, check)
@@ -108,6 +110,10 @@ class Interception:
             message = f"{check.url.host} gives the same answer as unrelated hosts, so something answers in its place."
             raise FetchError(Finding(Reason.NETWORK_INTERCEPTED, message), connected=True)
 
+    def _key_of(self, check: Check, reply: Reply) -> str | None:
+        is_behind_portal = self._portal_at > max(self._verified.heard_at, self._clock() - MARK_LASTS)
+        return _landing_of(check, reply) or _title_of(reply, is_behind_portal)
+
     def _note(self, host: str, key: str | None) -> None:
         self._recent[host] = key
         if len(self._recent) > RECENT_HOSTS:
@@ -115,8 +121,8 @@ class Interception:
 
     def _mark(self, key: str, check: Check) -> Mark:
         mark = self._marks.get(key) or self._marks.setdefault(key, Mark(self._clock()))
-        if len(mark.hosts) < max(HOSTS_WITH_ONE_ISSUER, HOSTS_WITH_ONE_PAGE):
-            mark.hosts.add(check.url.host)
+        if len(mark.hosts) < max(HOSTS_WITH_ONE_ISSUER, HOSTS_WITH_ONE_PAGE) and not check.is_probe:
+            mark.hosts.add(check.url.host.removeprefix("www."))
         return mark
 
     async def _wait_for_others(self, mark: Mark, cleared_since: float) -> None:
@@ -128,8 +134,9 @@ class Interception:
         )
 
 
-def _is_loopback(address: str | None) -> bool:
-    return address is not None and (address.startswith("127.") or address == "::1")
+def _may_be_a_portals(check: Check, reply: Reply) -> bool:
+    is_loopback = reply.address is not None and (reply.address.startswith("127.") or reply.address == "::1")
+    return check.url.scheme == "http" and not (check.chain.hops or check.is_probe or is_loopback)
 
 
 def _landing_of(check: Check, reply: Reply) -> str | None:

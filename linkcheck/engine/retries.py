@@ -82,7 +82,7 @@ class Retries:
             check.priority = check.priority.behind_others()
             return True
         check.notes.finding = Finding(Reason.RATE_LIMITED, f"{host.name} limits our rate and {why}.", str(reply.status))
-        host.limit(check.notes.finding)
+        host.limit(check, check.notes.finding, asked, now)
         self._scheduler.release_failing(host)
         return False
 

@@ -53,7 +53,7 @@ def test_every_line_gives_one_row_whatever_it_holds(web, cli, tmp_path, seed):
         "https://none.invalid/",
         "none.invalid/",
         "mailto:",
-        "http://[",
+        "http://[/",
         "no link ^",
     ]
     lines = [rng.choice(starts) + "".join(rng.choices(noise, k=rng.randrange(6))) for _ in range(300)]

@@ -101,6 +101,18 @@ def test_a_link_that_always_gets_429_runs_out_of_patience_alone(retry_after):
     assert (first, second) == ("rate_limited",) * 2 and longest_wait < 1 and took < 140
 
 
+def test_a_link_that_was_told_to_wait_long_is_not_asked_for_again_meanwhile():
+    async def main(clock):
+        simulation, sent = Simulation(clock, lambda *_: answer(429, headers={"retry-after": "300"})), []
+        for pause in (0, 290, 20):
+            await asyncio.sleep(pause)
+            assert await simulation.check("https://site.example/") == "rate_limited"
+            sent.append(len(simulation.sent))
+        return sent
+
+    assert on_fake_clock(main) == [1, 1, 2]
+
+
 def test_a_host_that_refuses_everything_is_left_alone():
     reasons, simulation = simulate(lambda *_: answer(429), links_on("site", 1, 200))
     assert reasons == {"rate_limited": 200} and len(simulation.sent) < 20 and simulation.took < 130

@@ -96,7 +96,8 @@ def test_a_closed_pipe_is_one_line(cli, site, output):
 
 
 @pytest.mark.parametrize("name", ["outputs.md", "history.md"])
-def test_the_examples_in_the_docs_run(cli, scrapy, site, name):
+def test_the_examples_in_the_docs_run(cli, scrapy, site, web, monkeypatch, name):
+    monkeypatch.setenv("MAIL", f"json://127.0.0.1:{web.site(lambda _: reply(200)).port}/")
     examples = re.findall(r"^((?:linkcheck|scrapy) [^#\n]*)", (ROOT / "docs" / name).read_text(), re.MULTILINE)
     assert examples
     for program, *arguments in map(shlex.split, examples):

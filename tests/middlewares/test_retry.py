@@ -18,7 +18,7 @@ def test_a_passing_fault_is_tried_again_a_second_later(web, check):
 def test_only_faults_that_may_pass_are_retried(web, check):
     attempts = {500: 3, 408: 3, 404: 1, 410: 1, 400: 1, 403: 1, 501: 1}
     sites = {status: web.site({"/a": reply(status)}) for status in attempts}
-    results = check(*(site.url("/a") for site in sites.values()))
+    results = check(*(site.url("/a") for site in sites.values()), no_second_look=True)
     assert [result.status for result in results] == list(attempts)
     assert {status: site.targets.count("/a") for status, site in sites.items()} == attempts
 

@@ -62,7 +62,10 @@ def test_a_worker_that_dies_costs_no_link(web, start, tmp_path):
     connected_to(workers, target)[0].kill()
     wait_until(lambda: len(target.requests) == 8)
     release.set()
-    assert (run.communicate(timeout=120), run.returncode) == (("Warnings: 4 leaves site.\nRun 1: 4 links, 4 ok.\n", ""), 0)
+    assert (run.communicate(timeout=120), run.returncode) == (
+        ("Warnings: 4 leaves site.\nRun 1: 4 links, 4 ok.\n", ""),
+        0,
+    )
 
 
 def test_workers_end_with_a_crawl_that_is_killed(web, start):
