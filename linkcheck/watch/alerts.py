@@ -9,7 +9,6 @@ from urllib.parse import quote_plus
 import orjson
 
 from linkcheck.delivery import notices
-from linkcheck.delivery.notices import notice_service as notice_service
 from linkcheck.urls import mask_password
 
 SIGNATURE_HEADERS = ("X-Signature", "X-Watchbot-Signature")

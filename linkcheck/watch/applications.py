@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from linkcheck.delivery.notices import notice_service
 from linkcheck.errors import OptionError
 from linkcheck.options.declare import flag, one_line, seconds, secret
 from linkcheck.options.fetching import web_address
-from linkcheck.watch.alerts import Webhook, notice_service
+from linkcheck.watch.alerts import Webhook
 from linkcheck.watch.appfile import Node
 from linkcheck.watch.conditions import BUILT_IN, Condition, find_condition
 from linkcheck.watch.conditions.google import TOKEN_URL, ServiceAccount
