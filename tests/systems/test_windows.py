@@ -38,7 +38,7 @@ def python(tmp_path):
 
 def check(python, *arguments, **environment):
     done = python("-m", "linkcheck", "check", *arguments, "--retries", "0", "-o", "-", **environment)
-    assert done.returncode in (0, 1) and "linkcheck:" not in done.stderr, done.stderr
+    assert done.returncode in (0, 1) and done.stdout and "linkcheck:" not in done.stderr, done.stderr
     return sorted(json_lines(done.stdout), key=lambda row: row["line"])
 
 
