@@ -105,7 +105,7 @@ print(json.dumps([result.reason for result in linkcheck.check(file="list.xlsx", 
     assert (done.stderr, json.loads(done.stdout or "null")) == ("", ["ok", "failure_text", "not_found"])
 
 
-def test_a_busy_crawl_hands_its_downloads_to_workers(python, web, tmp_path):
+def test_a_busy_crawl_loses_no_link(python, web, tmp_path):
     sites = [web.site({"*": page()}) for _ in range(60)]
     (tmp_path / "list.txt").write_text("".join(site.url(f"/{n}\n") for site in sites for n in range(25)))
-    assert [row["verdict"] for row in check(python, "list.txt", "-s", "LINKCHECK_WORKERS=2")] == ["ok"] * 1500
+    assert [row["verdict"] for row in check(python, "list.txt")] == ["ok"] * 1500
