@@ -24,8 +24,10 @@ HOSTS_WITH_ONE_ISSUER, ISSUER_SHARE = 5, 0.2  # Even when others can.
 HOSTS_WITH_ONE_PAGE = 5
 RECENT_HOSTS = 200
 WAIT_FOR_OTHERS = 2.0  # From the first time that a mark is seen.
+WAIT_FOR_ANYONE = 20.0  # Likewise, while no host at all has shown that it gets through.
 MARK_LASTS, KNOWN_MARKS = 600, 1000
 
+_LEADS_TO = "leads to"
 _TITLE = re.compile(rb"<title[^<>]{0,100}>([^<]{1,200})", re.I)
 _PORTAL_WORDS = re.compile(
     rb"wi-?fi|wlan|hotspot|captive|guest (access|network|portal)|(internet|network) access", re.I
@@ -99,8 +101,10 @@ class Interception:
             return
         mark = self._mark(key, check)
         if not mark.is_ours:
-            await self._wait_for_others(mark, now)
-            if len(mark.hosts) >= HOSTS_WITH_ONE_PAGE and self._ordinary_at < now:
+            await self._wait_for_others(mark, now, is_http=True)
+            if self._is_behind_portal and key.startswith(_LEADS_TO):
+                mark.is_ours = True
+            elif len(mark.hosts) >= HOSTS_WITH_ONE_PAGE and self._ordinary_at < now:
                 if self._verified.all():
                     mark.is_ours |= not await self._verified.prove(now)
                 else:
@@ -111,8 +115,11 @@ class Interception:
             raise FetchError(Finding(Reason.NETWORK_INTERCEPTED, message), connected=True)
 
     def _key_of(self, check: Check, reply: Reply) -> str | None:
-        is_behind_portal = self._portal_at > max(self._verified.heard_at, self._clock() - MARK_LASTS)
-        return _landing_of(check, reply) or _title_of(reply, is_behind_portal)
+        return _landing_of(check, reply) or _title_of(reply, self._is_behind_portal)
+
+    @property
+    def _is_behind_portal(self) -> bool:
+        return self._portal_at > max(self._verified.heard_at, self._clock() - MARK_LASTS)
 
     def _note(self, host: str, key: str | None) -> None:
         self._recent[host] = key
@@ -125,13 +132,17 @@ class Interception:
             mark.hosts.add(check.url.host.removeprefix("www."))
         return mark
 
-    async def _wait_for_others(self, mark: Mark, cleared_since: float) -> None:
-        """A verified reply after `cleared_since` shows that there is nothing to wait for."""
-        await wait_for(
-            self._scheduler,
-            lambda: not self._scheduler.is_busy or self._verified.heard_at >= cleared_since > NEVER,
-            mark.first_seen + WAIT_FOR_OTHERS - self._clock(),
-        )
+    async def _wait_for_others(self, mark: Mark, cleared_since: float, *, is_http: bool = False) -> None:
+        """A host that gets through after `cleared_since` shows that there is nothing to wait for."""
+
+        def is_settled() -> bool:
+            heard_at = max(self._verified.heard_at, self._ordinary_at if is_http else NEVER)
+            if not self._scheduler.is_busy or heard_at >= cleared_since > NEVER:
+                return True
+            has_company = len(mark.hosts) >= HOSTS_WITH_ONE_PAGE or self._verified.all()
+            return bool(has_company) and self._clock() >= mark.first_seen + WAIT_FOR_OTHERS
+
+        await wait_for(self._scheduler, is_settled, mark.first_seen + WAIT_FOR_ANYONE - self._clock())
 
 
 def _may_be_a_portals(check: Check, reply: Reply) -> bool:
@@ -145,7 +156,7 @@ def _landing_of(check: Check, reply: Reply) -> str | None:
         return None
     # Sites of one domain may share a sign-in page. A portal's own name tells it from that.
     is_stranger = not same_site(to.host, check.url.host) or _PORTAL_WORDS.search(to.host.encode())
-    return f"leads to {to.host}{to.path}" if is_stranger else None
+    return f"{_LEADS_TO} {to.host}{to.path}" if is_stranger else None
 
 
 def _title_of(reply: Reply, is_behind_portal: bool) -> str | None:

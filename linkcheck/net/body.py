@@ -12,6 +12,7 @@ from linkcheck.verdicts.evidence import HTML_TYPES, Reply, is_text, media_type, 
 from linkcheck.verdicts.sampling import gives_cause_for_doubt
 
 SAMPLE_SECONDS = 3  # How long a body that is only sampled may keep us waiting.
+DOUBT_SECONDS = 12  # The same for a page in doubt, whose verdict should not depend on the speed of our line.
 # Where the reading of a page ends if it has given no cause for doubt. The first is within the first TLS record.
 STOPS_OF_A_LARGE_PAGE = (12_000, 30_000, SMALL_BYTES, 128_000)
 STOPS_OF_ANY_PAGE = (SMALL_BYTES, 128_000)
@@ -85,9 +86,9 @@ class Receiver:
             if not self.lines or self.lines[-1] not in BLANK_LINES or self._curl.getinfo(pycurl.RESPONSE_CODE) < 200:
                 return False
             self._limit = self._choose_limit()
-        if self._sampling_since is None or time.monotonic() - self._sampling_since <= SAMPLE_SECONDS:
-            return False
-        # A slow line must not change what a page is taken for, so one that is in doubt has until the time-out.
+        waited = 0 if self._sampling_since is None else time.monotonic() - self._sampling_since
+        if not SAMPLE_SECONDS < waited <= DOUBT_SECONDS:
+            return waited > DOUBT_SECONDS
         is_judged = self._limit == PAGE_BYTES and self._fetch.question
         if is_judged and (self._doubted_at == self.size or _is_in_doubt(b"".join(self.chunks), self.headers())):
             self._doubted_at = self.size

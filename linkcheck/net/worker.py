@@ -61,7 +61,8 @@ if __name__ == "__main__":
     gc.freeze()
     collect_garbage_rarely()
     if find_spec("uvloop"):
-        from uvloop import run
-    else:
-        from asyncio import run  # type: ignore[assignment]
-    run(_serve())
+        from uvloop import new_event_loop
+    else:  # Windows' default loop cannot watch libcurl's sockets.
+        from asyncio import SelectorEventLoop as new_event_loop  # type: ignore[assignment]
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        runner.run(_serve())

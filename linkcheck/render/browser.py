@@ -9,6 +9,7 @@ from copy import copy
 from itertools import count
 from typing import Any
 
+from playwright.async_api import Error as BrowserError
 from playwright.async_api import Page as Tab
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -118,7 +119,8 @@ class Browser:
             self._has_worked = True
             limit.reschedule(asyncio.get_running_loop().time() + 2 * check.options.timeout)
             renderings.append(Rendering(check, reply, self._resources))
-            await renderings[-1].prepare(tab)
+            with suppress(BrowserError):  # The tab has died, which its navigation reports without a traceback.
+                await renderings[-1].prepare(tab)
 
         async def watch(tab: Tab) -> None:
             raise _Seen(await renderings[-1].watch(tab))

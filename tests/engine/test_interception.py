@@ -35,6 +35,7 @@ async def web(_, url):
         (links_on("alike", 20) + links_on("public", 1), {"certificate_wrong_name": 20, "ok": 1}, None),
         (links_on("wrong", 20), {"certificate_wrong_name": 20}, None),
         (links_on("redirected", 8, scheme="http"), {"network_intercepted": 8}, Trouble.PORTAL),
+        (links_on("alike", 9) + links_on("redirected", 1, scheme="http"), {"network_intercepted": 10}, Trouble.PORTAL),
         (links_on("welcomed", 8, scheme="http"), {"network_intercepted": 8}, Trouble.PORTAL),
         (links_on("welcomed", 8, scheme="http") + links_on("public", 1), {"ok": 9}, None),
         (links_on("welcomed", 8, scheme="http") + links_on("public", 1, scheme="http"), {"ok": 9}, None),

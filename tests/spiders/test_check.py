@@ -23,7 +23,7 @@ def test_the_spider_prints_a_summary_and_exits_with_0_whatever_the_verdicts(web,
     arguments = ["-a", f"urls={json.dumps([site.url(), site.url('/gone')])}", "-a", f"db={tmp_path / 'a.db'}"]
     run = program("scrapy")("crawl", "check", *arguments, "-O", tmp_path / "out.jsonl", cwd=ROOT)
     assert run.returncode == 0
-    assert run.stderr.splitlines()[0::4] == ["broken: not found (1)", "Run 1: 2 links, 1 ok, 1 broken."]
+    assert run.stderr.splitlines()[0::5] == ["broken: not found (1)", "Run 1: 2 links, 1 ok, 1 broken."]
     assert {row["line"]: row["status"] for row in json_lines((tmp_path / "out.jsonl").read_text())} == {1: 200, 2: 404}
 
 
