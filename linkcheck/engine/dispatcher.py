@@ -10,6 +10,7 @@ from linkcheck.reasons import Reason
 from linkcheck.verdicts.evidence import FetchError, Reply, Trouble
 from linkcheck.verdicts.status import excluded
 
+TIME_TO_CONDEMN = 0.1  # A time-out may show that its host is down, which spares the next link a whole time-out.
 Transfer = Callable[[tuple[str, ...]], Awaitable[Reply]]  # It is given `Fetch.slowed_addresses`.
 
 
@@ -53,6 +54,8 @@ class Dispatcher:
         except FetchError as error:
             if not scheduler.closed:
                 self._learn(check, host, error, began)
+            if error.finding.reason is Reason.TIMEOUT and not error.connected:
+                host.pace.pause(self._clock() + TIME_TO_CONDEMN)
             raise
         else:
             sent_at = None if host.pace.arrived(reply) else began

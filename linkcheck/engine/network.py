@@ -99,7 +99,7 @@ class Network:
             address, is_new = outcome.address, outcome.slow_connect is not None or outcome.address is None
             may_be_asked = is_new and outcome.status < 429  # A host in trouble is spared.
         else:
-            address, is_new, may_be_asked = next(iter(outcome.addresses), None), True, True
+            address, is_new, may_be_asked = next(iter(outcome.addresses), None), True, False
         for witnesses in (self._anywhere,) if outcome.local else (self._anywhere, self._outside):
             witnesses.heard(is_proof=is_new and not outcome.slow_connect)
             if may_be_asked or not witnesses.all():
@@ -139,7 +139,7 @@ class Network:
         return error.finding.reason in _NEED_A_WITNESS and not host.origin(check).has_answered(self._clock())
 
     async def _lacks_witness(self, check: Check, host: HostQueue, error: FetchError) -> bool:
-        """The path must have been shown to work both in the middle of the attempt and after it."""
+        """The path must have been shown to work in the middle of the attempt, and for most failures after it too."""
         if not self._needs_witness(check, host, error):
             return False
         scheduler, witnesses, attempts, now = self._scheduler, self._witnesses_for(error), check.attempts, self._clock()
@@ -154,6 +154,8 @@ class Network:
             )
         if (quarter := (now - attempts.began) / 4) > KNOCK_EVERY:
             was_up = witnesses.heard_between(attempts.began + quarter, now - quarter)
+            if was_up and not error.connected:
+                return False  # It was asked for a connection several times while the path worked.
         else:
             was_up = witnesses.heard_between(attempts.began - 2 * KNOCK_EVERY, now)
         return not (await witnesses.prove(now) and was_up)

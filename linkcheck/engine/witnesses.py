@@ -5,15 +5,16 @@ from bisect import bisect_left
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from linkcheck.engine.link_check import Check, Outcome
 from linkcheck.engine.scheduler import Interrupted, Scheduler
 from linkcheck.urls import Url
 
-KEPT_WITNESSES = 3
+KEPT_WITNESSES, ASKED_WITNESSES = 20, 4
 WITNESS_TIMEOUT = 5.0
-KNOCK_EVERY = 1.0
+KNOCK_EVERY = 1.0  # At one witness.
 LISTEN_FIRST = 0.1  # In a busy crawl the proof comes by itself.
 TIMES_APART, KEPT_TIMES = 0.25, 20_000
 LOOK_EVERY = 0.05
@@ -51,6 +52,7 @@ class Witnesses:
         self._proved_at = NEVER  # When a new connection was last made promptly.
         self._knocking: asyncio.Task[None] | None = None
         self._knocked_at = NEVER
+        self._knocks = -1
 
     def heard(self, *, is_proof: bool) -> None:
         self.heard_at = now = self._clock()
@@ -73,8 +75,8 @@ class Witnesses:
             self._known.popitem(last=False)
 
     def all(self) -> list[Witness]:
-        """The likeliest to answer first."""
-        return [*self._named, *reversed(self._known.values())]
+        """Those that may be asked, the likeliest to answer first."""
+        return [*self._named, *islice(reversed(self._known.values()), ASKED_WITNESSES)]
 
     def heard_between(self, start: float, end: float) -> bool:
         at = bisect_left(self._times, start - TIMES_APART)
@@ -95,10 +97,14 @@ class Witnesses:
         return self._knocking
 
     async def _knock_unless_proved(self, since: float) -> None:
-        await asyncio.sleep(max(LISTEN_FIRST, self._knocked_at + KNOCK_EVERY - self._clock()))
+        due = max(self._proved_at + LISTEN_FIRST, self._knocked_at + KNOCK_EVERY / max(1, len(self.all())))
+        await asyncio.sleep(due - self._clock())
         if self._proved_at >= since or not (witnesses := self.all()):
             return
         self._knocked_at = began = self._clock()
+        self._knocks += 1
+        first = self._knocks % len(witnesses)  # They take turns.
+        witnesses = witnesses[first:] + witnesses[:first]
         asked = [asyncio.ensure_future(self._ask(witnesses[0]))]
         await asyncio.wait(asked, timeout=KNOCK_EVERY)
         if self._proved_at < began:
@@ -122,6 +128,6 @@ async def wait_for(scheduler: Scheduler, condition: Callable[[], object], most: 
     """Raises Interrupted when the crawl stops. The longer it has waited, the more rarely it looks."""
     began = scheduler.clock()
     while not scheduler.closed and not condition() and (waited := scheduler.clock() - began) < most:
-        await asyncio.sleep(min(max(waited / 4, LOOK_EVERY / 5), 10 * LOOK_EVERY))
+        await asyncio.sleep(min(max(waited / 10, LOOK_EVERY / 5), 10 * LOOK_EVERY))
     if scheduler.closed:
         raise Interrupted

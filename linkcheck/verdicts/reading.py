@@ -92,11 +92,14 @@ def _doubt_of(claim: Claim, landed: Url, page: Page, test: Test) -> Finding | Do
 def _despite_error(link: Url, page: Page) -> Finding | Doubt | None:
     if refusal := find_refusal(page):
         return refusal
-    if page.reply.status != 404 or not page.is_html or find_claim(link, page):
+    if page.reply.status != 404 or not page.is_html:
         return None
-    if is_app_behind_404(page):
+    is_app = is_app_behind_404(page)
+    if not (is_app or page.is_wordy) or find_claim(link, page):
+        return None
+    if is_app:
         return _APP_BEHIND_404
-    if page.is_wordy and page.outline.headings and not page.outline.is_thin:
+    if page.outline.headings and not page.outline.is_thin:
         return Doubt(judge_status(404), _PAGE_BEHIND_404)
     return None
 
