@@ -49,13 +49,13 @@ async def narrow_line(simulation, url):
     return await answer(after=max(0.2, load / 16), slow_connect=load > 12)
 
 
-def test_a_narrow_line_is_kept_busy_and_the_dead_behind_it_are_still_broken(monkeypatch):
+def test_a_narrow_line_is_not_flooded_and_the_dead_behind_it_are_still_broken(monkeypatch):
     monkeypatch.setattr(Simulation, "dead_in_flight", 0, raising=False)
     links = links_on("site", 1800) + links_on("dead", 200)
     random.Random(0).shuffle(links)
     reasons, simulation = simulate(narrow_line, links)
     assert (reasons, simulation.troubles.seen) == ({"ok": 1800, "timeout": 200}, {Trouble.SLOW_LINE})
-    assert simulation.took < 1800 / 16 * 2 + 3 * TIMEOUT
+    assert simulation.took < 1800 / 16 * 2.5 + 3 * TIMEOUT
 
 
 @pytest.mark.parametrize("per_second", [10, 30, 100])
