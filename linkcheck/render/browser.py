@@ -43,8 +43,11 @@ _NO_NETWORK = (
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """Ctrl-C also ends Playwright's driver, and Playwright leaves it to asyncio to complain of that."""
-    return not (record.exc_info and "while reading from the driver" in str(record.exc_info[1]))
+    """When its driver or a tab dies, as on Ctrl-C, Playwright and asyncio log what that did to their callbacks."""
+    error = record.exc_info[1] if record.exc_info else None
+    is_of_a_listener = record.getMessage().startswith("Error occurred in event listener")
+    is_of_a_death = isinstance(error, BrowserError | OSError) or type(error) is Exception
+    return not ("while reading from the driver" in str(error) or (is_of_a_listener and is_of_a_death))
 
 
 class _Seen(Exception):
@@ -63,7 +66,8 @@ class Browser:
         self._starting = asyncio.Lock()
         self._has_worked = False
         self._numbers = count()
-        logging.getLogger("asyncio").addFilter(_is_news)
+        for name in ("asyncio", "playwright"):
+            logging.getLogger(name).addFilter(_is_news)
 
     async def render(self, check: Check, reply: Reply) -> Reply | Finding:
         """Raises LinkcheckError if the browser cannot be started at all."""

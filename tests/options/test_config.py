@@ -164,11 +164,11 @@ def test_a_host_that_is_down_one_way_is_still_tried_another(web, check, config):
     site = web.site({"*": page()}, certificate=web.authority.issue_cert("other.localhost"))
     proxy = web.site({"*": page()}, host="127.0.0.1")
     path = config(f"[[rule]]\nlink = '/z'\ninsecure = true\n[[rule]]\nlink = '/via'\nproxy = '{proxy.url('')}'")
-    links = [site.url(f"/{letter}{n}") for letter in "az" for n in range(6)]
+    links = [site.url(f"/{letter}{n:02}") for letter, count in (("a", 40), ("z", 6)) for n in range(count)]
     links += ["http://gone.invalid/a", "http://gone.invalid/via"]
     results = check(*links, config=path, host_concurrency=1, set="LINKCHECK_HOST_DOWN_AFTER=0")
-    assert reasons(results) == ["certificate_wrong_name"] * 6 + ["ok"] * 6 + ["no_such_host", "ok"]
-    assert "not fetched" in results[5].message
+    assert reasons(results) == ["certificate_wrong_name"] * 40 + ["ok"] * 6 + ["no_such_host", "ok"]
+    assert "not fetched" in results[39].message
 
 
 def test_a_rule_sets_one_hosts_pace(web, check, config):
@@ -181,6 +181,8 @@ def test_a_rule_sets_one_hosts_pace(web, check, config):
 
 def test_an_accepted_status_is_not_retried_and_a_redirect_can_be_the_answer(web, check):
     site = web.site({"/busy": reply(503), "/limit": reply(429), "/moved": redirect("/gone", 301)})
-    results = check(*map(site.url, (*site.routes, "/gone")), accept="429,500-504", follow_redirects=False)
+    results = check(
+        *map(site.url, (*site.routes, "/gone")), accept="429,500-504", follow_redirects=False, no_second_look=True
+    )
     assert [(r.reason, r.status) for r in results] == [("ok", 503), ("ok", 429), ("ok", 301), ("not_found", 404)]
     assert len(site.requests) == 4
