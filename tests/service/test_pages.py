@@ -133,7 +133,7 @@ def test_the_owner_signs_in_once_and_alone_sees_the_runs_of_commands(service, si
         assert "signs in only once" in late.get(address, follow_redirects=True).text
     api = service.client()
     api.headers["Authorization"] = cli("keys", "create", app, "--owner", "--db", service.db).stdout.strip()
-    [run] = api.get("/api/v1/runs").json()["runs"]
+    run = api.get("/api/v1/runs").json()["runs"][0]  # The newest: other tests' commands share the store.
     path = f"/runs/{run['id']}"
     assert (run["by_command"], run["state"], run["verdicts_so_far"]["broken"]) == (True, "complete", 2)
     assert "2 of 2 links fail" in owner.get(path).text
