@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from linkcheck.cli.flags import sections
 from linkcheck.options import SPECS, Options
 
 INTRODUCTION = """\
@@ -9,25 +10,25 @@ INTRODUCTION = """\
 
 An option has one name everywhere, and `-` and `_` in it are the same: `--failure-text` on the command line,
 `-a failure_text=` for Scrapy, `failure_text=` in Python and in [linkcheck.toml](configuration.md). A time is in
-seconds, or has a unit: `500ms`, `5m`, `24h`, `7d`. A command's `--help` lists the flags that only it has.
+seconds, or has a unit: `500ms`, `5m`, `24h`, `7d`. A command's `--help` adds the flags that only it has, such as `-o`.
 
 This page is written by `docs/generate_options.py`.
-
-| Option | Default | |
-|---|---|---|
 """
 
 
+def row(name: str) -> str:
+    spec, default = SPECS[name], getattr(Options, name)
+    flag = f"--{name.replace('_', '-')} {spec.metavar or ''}".strip()
+    shown = f"`{default:g}`" if isinstance(default, float) else f"`{default}`"
+    cells = (f"`{flag}`", shown if default else "", spec.help + " Repeatable." * spec.repeatable)
+    return " | ".join(["", *(cell.replace("|", r"\|") for cell in cells), ""]).strip() + "\n"
+
+
 def page() -> str:
-    lines = []
-    for name, spec in SPECS.items():
-        if not spec.hidden:
-            default = getattr(Options, name)
-            flag = f"--{name.replace('_', '-')} {spec.metavar or ''}".strip()
-            shown = f"`{default:g}`" if isinstance(default, float) else f"`{default}`"
-            cells = (f"`{flag}`", shown if default else "", spec.help + " Repeatable." * spec.repeatable)
-            lines.append(" | ".join(["", *(cell.replace("|", r"\|") for cell in cells), ""]).strip() + "\n")
-    return INTRODUCTION + "".join(lines)
+    return INTRODUCTION + "".join(
+        f"\n## {title}\n\n| Option | Default | Effect |\n|---|---|---|\n{''.join(map(row, names))}"
+        for title, names in sections().items()
+    )
 
 
 if __name__ == "__main__":

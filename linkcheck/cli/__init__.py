@@ -18,7 +18,7 @@ COMMANDS = {
     "check": "Check the links in lists, documents and folders.",
     "site": "Follow the pages of a site, and check every link on them.",
     "fix": "Repair moved and misspelt links in the files of the last run.",
-    "demo": "Check a small sample site on this machine.",
+    "demo": "Check a sample list, folder and site on this machine.",
     "report": "List the stored runs, or export one again.",
     "prune": "Drop old runs from the store.",
     "serve": "Start the service: its APIs, web page and watches.",
@@ -37,7 +37,11 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return import_module(f"linkcheck.cli.{cmd_name.replace('-', '_')}").command  # type: ignore[no-any-return]
+        from linkcheck.cli.flags import offer_paths
+
+        command: click.Command = import_module(f"linkcheck.cli.{cmd_name.replace('-', '_')}").command
+        offer_paths(command)
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -1,5 +1,6 @@
 """Command-line flags, made from the one declaration of the options."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -11,16 +12,33 @@ from linkcheck.options import SPECS, Options
 F = TypeVar("F", bound=Callable[..., Any])
 _SHORT = {"set": ("-s",)}
 
-# The sections of `--help`, by the class that declares their options. A command's own flags come first.
+COMMON = "Common options"  # A command's own flags are listed here too.
+FEW_OPTIONS = 12  # So few are easier to read without sections.
+
+# The sections of `--help` and of docs/options.md, in order. Each takes the options that it names, and the remaining
+# ones of the classes that it names.
 _SECTIONS = {
-    "ListOptions": "Lists",
-    "DocumentOptions": "Documents and sites",
-    "SiteOptions": "Documents and sites",
-    "FetchOptions": "Fetching",
-    "JudgeOptions": "Judging",
-    "ReportOptions": "Results",
-    "ArchiveOptions": "Archives",
+    COMMON: "column internal exclude failure_text timeout only fail_on resume config",
+    "Lists": "ListOptions",
+    "Documents and sites": "DocumentOptions SiteOptions",
+    "Judging": "JudgeOptions accept render",
+    "Results": "ReportOptions db callback callback_secret callback_wait",
+    "Fetching": "FetchOptions ClusterOptions",
+    "Credentials and networks": "header auth auth_host proxy insecure allow_private allow_network resolve witness",
+    "Archives": "ArchiveOptions",
 }
+_PATH_METAVAR = re.compile(r"(FILE|PATH|DIR|LIST|DEST|SOURCE)\b")
+
+
+def sections() -> dict[str, list[str]]:
+    """The names of the options under each title."""
+    titles = {word: title for title, words in _SECTIONS.items() for word in words.split()}
+    found: dict[str, list[str]] = {title: [] for title in _SECTIONS}
+    for base in reversed(Options.__bases__):
+        for each in fields(base):
+            if not SPECS[each.name].hidden:
+                found[titles.get(each.name) or titles[base.__name__]].append(each.name)
+    return found
 
 
 def option_flags(*, only: Collection[str] | None = None, without: Collection[str] = ()) -> Callable[[F], F]:
@@ -62,6 +80,16 @@ def given(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value not in (None, ())}
 
 
+def offer_paths(command: click.Command) -> None:
+    """Once a shell asks us for completions, it offers file names only where we tell it to."""
+    for parameter in command.params:
+        if parameter.type is click.STRING and _PATH_METAVAR.match(parameter.metavar or parameter.human_readable_name):
+            parameter.type = click.Path(readable=False)  # It checks nothing, so addresses and `-` pass.
+    if isinstance(command, click.Group):
+        for each in command.commands.values():
+            offer_paths(each)
+
+
 class Command(click.Command):
     """Takes `--user_agent` for `--user-agent`, as the other doors do."""
 
@@ -70,13 +98,13 @@ class Command(click.Command):
         self.context_settings["token_normalize_func"] = lambda token: token.replace("_", "-")
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        titles = {each.name: _SECTIONS.get(base.__name__) for base in Options.__bases__ for each in fields(base)}
-        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in ("Options", *_SECTIONS.values())}
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
-                sections[titles.get(parameter.name or "") or "Options"].append(record)
-        for title, records in sections.items():
-            if records:
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        if len(options) <= FEW_OPTIONS:
+            return super().format_options(ctx, formatter)
+        titles = {name: title for title, names in sections().items() for name in names}
+        for title in _SECTIONS:
+            listed = (each.get_help_record(ctx) for each in options if titles.get(each.name or "", COMMON) == title)
+            if records := [record for record in listed if record]:
                 with formatter.section(title):
                     formatter.write_dl(records)
 
