@@ -28,6 +28,7 @@ _LOADED = re.compile(r"stylesheet|icon|preload|manifest")
 _PLACEHOLDER = re.compile(r"\{\{|\$\{")
 _SELF_CLOSED = re.compile(rb"<(?:title|script|style|textarea|iframe)\b(?=[^<>]*/>)")
 _FARTHEST = 1000  # Characters between one link of an attribute and the next, within which it is looked for.
+_PLAIN_TAGS = ('<a href="', "<a href='")
 _INERT = "template:not([shadowrootmode])"
 
 
@@ -63,19 +64,19 @@ def _links(tree: Document, text: str) -> list[Mention]:
     last: tuple[Element, str | None] | None = None
     start = end = 0  # Of what is left of the last attribute's value.
     for element, attribute, link in tree.links():
-        tag = element.tag
+        line, column = element.position or (1, 0)
+        row = rows[line - 1]
+        if attribute == "href" and row.startswith(_PLAIN_TAGS, column):  # Most are, and need no search.
+            if ":" not in link or not NOT_LINKS.match(link):
+                links.append((link, line, column + 10, True))
+            continue
         if attribute is None:
             if (element, None) != last:
                 last = (element, None)
                 links += _in_style(element, text, lines)
             continue
-        is_page = True if tag == "a" and attribute == "href" else _leads_to_page(element, tag, attribute)
+        is_page = _leads_to_page(element, element.tag, attribute)
         if is_page is None or (":" in link and NOT_LINKS.match(link)) or (not is_page and link[:1] == "#"):
-            continue
-        line, column = element.position or (1, 0)
-        row = rows[line - 1]
-        if row.startswith((' href="', " href='"), column + 2) and attribute == "href":  # Most are, and need no search.
-            links.append((link, line, column + 10, is_page))
             continue
         if (element, attribute) != last:  # A srcset or a style may hold many links.
             if (at := row.find(f' {attribute}="{link}"', column, row.find(">", column) + 1)) >= 0:

@@ -15,12 +15,13 @@ _GOES = r"""(?:(?:window|document|top|self)\.)*location(?:(?:\.href)?=|\.(?:repl
 _ONLY_GOES = re.compile(
     rf"(?:(?:window\.)?(?:setTimeout\(|onload=)(?:function\(\)|\(\)=>)\{{?)?{_GOES};?\}}?(?:,\d{{1,4}}\))?;?"
 )
+_MAY_GO = re.compile(rb"""location\s*+(?:(?:\.\s*+href\s*+)?=|\.\s*+(?:replace|assign)\s*+\()\s*+["']""")
 _SPACE_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|\s+|<!--|//-->""")
 _HOLDS_LINK = re.compile(r"[?=]https?(?::|%3A)", re.IGNORECASE)
 
 
 def script_target(page: Page) -> str | None:
-    if not page.is_sparse or b"location" not in page.reply.body or not page.outline.has_at_most(MAX_FORWARDER_WORDS):
+    if not page.is_sparse or not _MAY_GO.search(page.reply.body) or not page.outline.has_at_most(MAX_FORWARDER_WORDS):
         return None
     for script in page.new_tree().select("script:not([src], template *)"):
         runs = len(script.text) <= MAX_SCRIPT and script.attr("type") in (None, "", "module", "text/javascript")

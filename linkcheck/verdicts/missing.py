@@ -76,11 +76,9 @@ def is_marked_missing(markup: bytes) -> bool:
 
 
 def find_claim(link: Url, page: Page) -> Claim | None:
-    claim = (
-        _said(link, page)
-        if _any_phrase().found_in(page.glance) or (page.is_sparse and b'alt="404"' in page.reply.body)
-        else None
-    )
+    cues = _any_phrase().found_in(page.glance)
+    hinted = _NO_THING_FOUND.search(page.glance.text) if cues == [" found "] else cues
+    claim = _said(link, page) if hinted or (page.is_sparse and b'alt="404"' in page.reply.body) else None
     if (claim and claim.bare) or not page.is_html or not is_marked_missing(page.reply.body):
         return claim
     return claim if _spells_404(link) or phrases("missing", "phrases").found_in(words_of(link)) else Claim("404", True)

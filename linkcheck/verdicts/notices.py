@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from linkcheck.reasons import Finding, Reason
@@ -9,7 +10,7 @@ from linkcheck.urls import Url
 from linkcheck.verdicts.outline import THIN_WORDS, Outline, parts_of, sentences_of
 from linkcheck.verdicts.page import Page
 from linkcheck.verdicts.paths import is_home, loses_name, words_of
-from linkcheck.verdicts.phrases import Phrases, Words, load, pattern, phrases
+from linkcheck.verdicts.phrases import Phrases, Stems, Words, load, pattern, phrases
 from linkcheck.verdicts.shells import has_empty_mount, loads_app
 
 MAX_OTHER_WORDS = 2  # Beside the phrase, in a headline: the name of the site, for one.
@@ -47,12 +48,13 @@ class _Kind(NamedTuple):
     def is_said_in(self, words: Words) -> bool:
         if self.says.found_in(words):
             return True
-        states = words.places_of(self.states.found_in(words))
-        subjects = words.places_of(self.subjects.found_in(words)) if states else ()
-        return any(abs(state - subject) <= MAX_GAP for state in states for subject in subjects)
+        if not (states := self.states.found_in(words)) or not (subjects := self.subjects.found_in(words)):
+            return False
+        places = product(words.places_of(states), words.places_of(subjects))
+        return any(abs(state - subject) <= MAX_GAP for state, subject in places)
 
     def may_be_in(self, glance: Words) -> bool:
-        return self.is_said_in(glance) or bool(self.titles.found_in(glance))
+        return bool(self.cues.found_in(glance) and (self.is_said_in(glance) or self.titles.found_in(glance)))
 
     def is_at(self, url: Url) -> bool:
         return bool(self.address and self.address.search(url.host + url.path))
@@ -99,7 +101,7 @@ def find_notice(link: Url, landed: Url, page: Page, *, hinted: bool) -> Notice |
         has_cue = hinted and kind.may_be_in(page.glance)
         if landed is not link and kind.is_at(landed) and not kind.is_at(link):
             outline = page.outline
-            if outline.is_thin or (outline.length <= MAX_GATE_WORDS and kind.is_said_in(Words(outline.text))):
+            if outline.is_thin or (outline.length <= MAX_GATE_WORDS and kind.is_said_in(outline.words)):
                 return Notice(kind.finding, True, False)
         if has_cue and not kind.is_at(link) and (notice := _of_kind(kind, link, landed, page, moved)):
             found.append(notice)
@@ -168,17 +170,17 @@ def may_be_notice(link: Url, page: Page) -> bool:
     is_front_page = is_home(link) and b"<title></title>" not in page.reply.body and b"<title" in page.reply.body.lower()
     vague = _vague("vague_placeholder") if is_front_page else _vague("vague_placeholder", "vague")
     asks = not is_home(link) and bool(_GATE_MARKUP.search(page.reply.body))
-    if not (asks or vague.search(page.glance.text)) or loads_app(page) or not page.outline.is_thin:
+    if not (asks or vague.found_in(page.glance)) or loads_app(page) or not page.outline.is_thin:
         return False
     if is_home(link) and page.reply.body.count(b"<a ") > MAX_PLACEHOLDER_LINKS:
         return False
     # The glance took in menus and footers, which have such words on every page.
-    return asks or bool(vague.search(Words(" ".join([*page.outline.headlines, page.outline.text])).text))
+    return asks or vague.found_in(Words(" ".join([*page.outline.headlines, page.outline.text])))
 
 
 @cache
-def _vague(*keys: str) -> re.Pattern[str]:
-    return re.compile(f" (?:{'|'.join(each for key in keys for each in load('notices')[key])})")
+def _vague(*keys: str) -> Stems:
+    return Stems(each for key in keys for each in load("notices")[key])
 
 
 def find_refusal(page: Page) -> Finding | None:

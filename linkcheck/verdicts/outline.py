@@ -1,7 +1,7 @@
 """What a page says about itself in its title and headings: first at a glance, then as a browser shows it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -76,7 +76,8 @@ class Outline:
     headings: tuple[str, ...] = ()  # Those that name the page.
     subheadings: tuple[str, ...] = ()  # The first few that may name only a part of it.
     text: str = ""  # The start of the body's text, without menus, banner and footer.
-    length: int = 0  # Of that text, in words.
+    words: Words = field(default=Words(""), compare=False)  # Of that text.
+    length: int = 0  # How many those are.
     is_whole: bool = True  # If not, the page was cut, and may have any length.
     links: tuple[str, ...] = ()  # Headings that are links to other pages, and so name those.
 
@@ -104,12 +105,14 @@ def outline_of(tree: "Document", *, is_whole: bool) -> Outline:
     in_banner = _lines(tree, "h1", 2)
     remove(tree, _BANNERS)
     first, lesser = _lines(tree, "h1", 2), _lines(tree, "h2, h3", 3)
-    text = " ".join(body.text.split())[:MAX_TEXT] if (body := tree.select_one("body")) else ""
+    body = tree.select_one("body")
+    text = " ".join(body.text.split(maxsplit=MAX_TEXT))[:MAX_TEXT] if body else ""
     if not first:
         # A banner's heading is as often the site's name as the page's, so the next one down counts too.
         first, lesser = (*in_banner, *lesser[:1]), lesser[1:]
     links = tuple(map(_line, tree.select(_LINKED_HEADINGS)[:20]))
-    return Outline(title, first, lesser, text, len(Words(text)), is_whole, links)
+    words = Words(text)
+    return Outline(title, first, lesser, text, words, len(words), is_whole, links)
 
 
 def sentences_of(text: str) -> list[str]:

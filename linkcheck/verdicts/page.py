@@ -38,9 +38,9 @@ _MAY_REFRESH = re.compile(rb"""-(?i:equiv\s*=\s*["']?\s*refresh)""")
 _REFRESH = re.compile(r"""\s*(\d*)[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.DOTALL)
 _UNSEEN = "script, style, template, noscript, iframe, [hidden]"
 _BLOCKS = (
-    "address, article, aside, blockquote, br, button, caption, dd, details, div, dl, dt, fieldset, figcaption, footer,"
-    " form, h1, h2, h3, h4, h5, h6, header, hr, li, main, nav, ol, option, p, pre, section, summary, table, td, th,"
-    " title, tr, ul"
+    *("address", "article", "aside", "blockquote", "br", "button", "caption", "dd", "details", "div", "dl", "dt"),
+    *("fieldset", "figcaption", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main"),
+    *("nav", "ol", "option", "p", "pre", "section", "summary", "table", "td", "th", "title", "tr", "ul"),
 )
 _FOOTER = "footer:not(article *, main *), [role=contentinfo], #footer, .footer, .site-footer, .page-footer"
 _FOOTERS = f":is({_FOOTER}):not(html, body, :is({_FOOTER}):not(html, body) *)"
@@ -178,7 +178,9 @@ class Page:
     def outline(self) -> Outline:
         if self.is_html:
             return outline_of(_drawn(self.new_tree()), is_whole=self.reply.complete or self.reply.rendered)
-        return Outline(text=self.source.strip(), length=len(self.glance)) if self._is_one_line else Outline()
+        if self._is_one_line:
+            return Outline(text=self.source.strip(), words=self.glance, length=len(self.glance))
+        return Outline()
 
     @cached_property
     def refresh(self) -> str | None:
@@ -204,7 +206,7 @@ def _drawn(tree: "Document", gap: str = " ") -> "Document":
 
     remove(tree, _UNSEEN)
     # Words in neighbouring blocks are apart; words split by inline tags are not.
-    for node in tree.select(_BLOCKS):
+    for node in list(tree.iter_elements(_BLOCKS)):
         node.insert_before(Text(gap))
         node.insert_after(Text(gap))
     return tree

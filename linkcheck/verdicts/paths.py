@@ -87,6 +87,8 @@ def same_site(one: str, other: str) -> bool:
 @lru_cache(maxsize=4096)
 def site_of(host: str) -> str:
     """The domain that was registered. An address is its own site."""
+    if host.replace(".", "").isdigit() or (host.count(".") < 2 and not host.endswith(".")):
+        return host  # The list of suffixes takes a tenth of a second to load.
     parts = _suffixes()(host)
     if parts.suffix:
         return parts.top_domain_under_public_suffix or host
@@ -97,6 +99,5 @@ def site_of(host: str) -> str:
 def _suffixes() -> "TLDExtract":
     from tldextract import TLDExtract
 
-    return TLDExtract(
-        suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True
-    )  # Its own copy of the list.
+    # It reads its own copy of the list.
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

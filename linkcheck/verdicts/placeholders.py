@@ -1,7 +1,8 @@
 """Pages that stand where a site should be: parked domains, suspended accounts and web servers' default pages."""
 
 import re
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from linkcheck.reasons import Finding, Reason
@@ -29,6 +30,19 @@ class _Kind(NamedTuple):
     whole: list[str]
     markup: list[bytes]
     path: re.Pattern[str] | None
+
+
+@dataclass
+class _Names:
+    """The site's own name. Few pages get as far as a rule that asks for it."""
+
+    link: Url
+    landed: Url
+
+    @cached_property
+    def forms(self) -> Phrases:
+        hosts = {self.link.host, site_of(self.link.host)} | ({self.landed.host} if is_home(self.landed) else set())
+        return Phrases(host for host in hosts if Words(host).each)
 
 
 @cache
@@ -82,35 +96,37 @@ def find_placeholder(link: Url, landed: Url, page: Page) -> Placeholder | None:
     hinted = bool(_any_phrase().found_in(page.glance))
     if not hinted and not page.is_sparse and not (page.is_slight and len(page.reply.body) <= MAX_MARKED_BYTES):
         return None
-    for kind in _kinds():
+    for kind in _kinds() if not hinted or page.outline.is_thin else ():
         for marker in kind.markup:
             if marker in page.reply.body and page.outline.is_thin and marker.decode() not in page.outline.text:
                 return Placeholder(kind.finding, True)
     if not hinted:
         return None
-    outline, names = page.outline, _names(link, landed)
+    outline, names = page.outline, _Names(link, landed)
     if _offers_itself(outline, names):
         return Placeholder(_kinds()[0].finding, is_home(landed) or outline.is_thin or not _has_title(outline, names))
     found = next(filter(None, (_of_kind(kind, landed, outline, names) for kind in _kinds())), None)
     return found or _offered_by_name(link, outline, names)
 
 
-def _offered_by_name(link: Url, outline: Outline, names: Phrases) -> Placeholder | None:
+def _offered_by_name(link: Url, outline: Outline, names: _Names) -> Placeholder | None:
     """A thin page that has the domain for a headline, and talks of buying it."""
-    if not outline.is_thin or not phrases("placeholders", "sales_talk").found_in(Words(outline.text)):
+    if not outline.is_thin or not phrases("placeholders", "sales_talk").found_in(outline.words):
         return None
-    if not any(_is_just(names, part, names) for headline in outline.headlines for part in parts_of(headline)):
+    if not any(_is_just(names.forms, part, names) for headline in outline.headlines for part in parts_of(headline)):
         return None
     return Placeholder(Finding(Reason.PLACEHOLDER_PAGE, "The page seems to offer the domain for sale."), is_home(link))
 
 
-def _of_kind(kind: _Kind, url: Url, outline: Outline, names: Phrases) -> Placeholder | None:
-    text = Words(outline.text)
+def _of_kind(kind: _Kind, url: Url, outline: Outline, names: _Names) -> Placeholder | None:
+    text = outline.words
     if outline.is_whole and text.text in kind.whole:
         return Placeholder(kind.finding, True)
     headlines = (*outline.headlines, *outline.subheadings) if outline.is_thin else outline.headlines
     in_headline = any(_is_just(kind.headlines, part, names) for line in headlines for part in parts_of(line))
     in_text = bool(kind.says.found_in(text))
+    if not (in_headline or in_text):
+        return None
     is_default = kind.finding.reason is Reason.DEFAULT_PAGE
     if is_default and in_text and kind.headlines.found_in(Words(outline.title)):
         in_headline = True  # Distributions add their own names to the title.
@@ -118,9 +134,8 @@ def _of_kind(kind: _Kind, url: Url, outline: Outline, names: Phrases) -> Placeho
         in_headline = True
     has_title = _has_title(outline, names)
     if in_text and not has_title and outline.has_at_most(MAX_DEFAULT_PAGE_WORDS):
-        in_headline |= bool(
-            kind.says.found_in(Words(outline.text[:OPENING]))
-        )  # The rest is the registrar's advertising.
+        # What follows the opening is the registrar's advertising.
+        in_headline |= bool(kind.says.found_in(Words(outline.text[:OPENING])))
     if not in_headline and not (in_text and outline.has_at_most(MAX_NOTICE_WORDS) and not has_title):
         # The sentence is plain, but the title may be a real site's.
         return Placeholder(_looks_like(kind), is_home(url)) if in_text and outline.is_thin else None
@@ -138,34 +153,28 @@ def _looks_like(kind: _Kind) -> Finding:
     )
 
 
-def _names(link: Url, landed: Url) -> Phrases:
-    """The site's own name, in the forms that a page may use."""
-    hosts = {link.host, site_of(link.host)} | ({landed.host} if is_home(landed) else set())
-    return Phrases(host for host in hosts if Words(host).each)
-
-
-def _offers_itself(outline: Outline, names: Phrases) -> bool:
+def _offers_itself(outline: Outline, names: _Names) -> bool:
     offers = phrases("placeholders", "offers")
     lines = [*outline.headlines, *outline.subheadings, outline.text] if outline.is_thin else outline.headlines
     for words in map(Words, lines):
-        for name in names.found_in(words):
-            if any(name + offer[1:] in words.text for offer in offers.found_in(words)):
+        for offer in offers.found_in(words):
+            if any(name + offer[1:] in words.text for name in names.forms.found_in(words)):
                 return True
     return False
 
 
-def _is_just(listed: Phrases, part: str, names: Phrases) -> bool:
+def _is_just(listed: Phrases, part: str, names: _Names) -> bool:
     words = Words(part)
     return bool(listed.found_in(words)) and not _without_filler(listed.removed_from(words), names)
 
 
-def _has_title(outline: Outline, names: Phrases) -> bool:
+def _has_title(outline: Outline, names: _Names) -> bool:
     """The title says something of its own, beside the notice and the site's address."""
     rest = Words(outline.title)
-    for listed in (_any_phrase(), names):
+    for listed in (_any_phrase(), names.forms):
         rest = listed.removed_from(rest)
     return bool(_without_filler(rest, names))
 
 
-def _without_filler(words: Words, names: Phrases) -> Words:
-    return phrases("placeholders", "filler").removed_from(names.removed_from(words))
+def _without_filler(words: Words, names: _Names) -> Words:
+    return phrases("placeholders", "filler").removed_from(names.forms.removed_from(words))

@@ -1,6 +1,7 @@
 """The pages that bot shields show in place of the one that was asked for."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -62,10 +63,10 @@ def find_wall(page: Page) -> Finding | None:
         return None  # It was cut because it reads as a real page.
     if _tests_cookies(page) or _is_only_captcha(page):
         return _wall(None)
-    marked = [entry for entry in shields.markup if entry[0] in reply.body]
-    if not (hinted or marked or (is_refusal and reply.status < 500)) or page.outline.length > MAX_WALL_WORDS:
+    is_suspect = hinted or (is_refusal and reply.status < 500) or any(_markers_in(reply.body))
+    if not is_suspect or page.outline.length > MAX_WALL_WORDS:
         return None
-    if shield := _named_shield(page, marked):
+    if shield := _named_shield(page):
         return _wall(shield)
     return _wall(None) if _reads_as_challenge(page, is_refusal) else None
 
@@ -101,10 +102,14 @@ def _is_only_captcha(page: Page) -> bool:
     return page.outline.has_at_most(2)
 
 
-def _named_shield(page: Page, marked: list[tuple[bytes, str, bool]]) -> str | None:
+def _markers_in(body: bytes) -> Iterator[tuple[bytes, str, bool]]:
+    return (entry for entry in _shields().markup if entry[0] in body)
+
+
+def _named_shield(page: Page) -> str | None:
     outline = page.outline
     is_blank = not outline.title and outline.has_at_most(0)
-    for marker, name, also_on_real_pages in marked:
+    for marker, name, also_on_real_pages in _markers_in(page.reply.body):
         # A marker that can be read on the page is being written about.
         if (is_blank or not also_on_real_pages) and marker.decode() not in outline.text:
             return name
@@ -122,7 +127,7 @@ def _reads_as_challenge(page: Page, is_refusal: bool) -> bool:
     if _is_headline(page, challenges):
         return True
     pauses = _is_headline(page, phrases("walls", "pauses"))
-    if (is_refusal or pauses or not outline.headlines) and challenges.found_in(Words(outline.text)):
+    if (is_refusal or pauses or not outline.headlines) and challenges.found_in(outline.words):
         return True
     return pauses and (is_refusal or (outline.length < _BLANK_WORDS and b"<script" in page.reply.body))
 
