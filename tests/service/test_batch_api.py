@@ -145,14 +145,13 @@ def test_the_rate_caps_all_of_an_applications_batches_together(batches, web):
 
 def test_under_a_low_rate_small_batches_go_first_and_a_new_rate_applies_at_once(batches, web):
     site = web.site(lambda _: page())
-    batches.set(rateInChecksPerMinute=12)
+    batches.set(rateInChecksPerMinute=2)  # One each 3 s, at which the large batch would outlast any wait here.
     large = batches.add([site.url(f"/{n}") for n in range(60)])
-    batches.check([site.url("/small")])
-    assert site.targets.index("/small") < 20
+    small, sent_before = batches.add([site.url("/small")]), len(site.requests)
+    batches.wait(small)
+    assert site.targets.index("/small") <= sent_before + 3
     batches.set(rateInChecksPerMinute=100_000)
-    began = time.monotonic()
-    batches.wait(large)
-    assert time.monotonic() - began < 0.5 * 39, "that is as long as the old rate would take"
+    assert batches.wait(large)["checkedUrlCount"] == 60
 
 
 def test_a_deleted_batch_is_fetched_no_further(batches, api, web):

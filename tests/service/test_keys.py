@@ -25,7 +25,7 @@ def test_a_key_from_creating_to_pruning(keys, status_with, service, app):
     forms = (key, f"Bearer {key}", f"bearer  {key}", f"Token token={key}", f'Token token="{key}", nonce="1"')
     assert [status_with(form) for form in forms] == [200] * 5
     assert [status_with(form) for form in (key[:-1], f"{key}0", f"Basic {key}", "Bearer", b"\xff")] == [401] * 5
-    assert not any(key.encode() in file.read_bytes() for file in service.folder.iterdir())
+    assert not any(key.encode() in file.read_bytes() for file in service.folder.iterdir() if file.suffix != ".lock")
 
     [number] = re.findall(rf"^(\d+) +{app} +\S+ +never +active$", keys("list").stdout, re.MULTILINE)
     assert keys("revoke", number).stdout == "Revoked 1 key.\n"

@@ -197,6 +197,7 @@ def test_metrics_follow_the_work(api, web):
         return next(float(line.split()[-1]) for line in api.get("/metrics").text.split("\n") if line.startswith(name))
 
     invalid = 'linkcheck_links_checked_total{verdict="invalid"}'
+    wait_until(lambda: figure("linkcheck_runs_running") == 0)  # Earlier tests need not have waited for theirs.
     before = figure(invalid)
     run = submit(api, [web.site(held(threading.Event())).url(), "x", "y"])
     wait_until(lambda: figure(invalid) >= before + 2 and figure("linkcheck_links_waiting") == 1)

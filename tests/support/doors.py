@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import secrets
 import shutil
 import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -64,8 +66,10 @@ def run_async(coroutine):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """For a program that takes seconds to start: one below those that the system hands out to other tests meanwhile."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", 12_000 + secrets.randbelow(20_000))) as listener:
+            return listener.getsockname()[1]
 
 
 def system_program(*names):

@@ -46,6 +46,8 @@ def in_turn(*replies):
 
 
 HANG = [3600.0]
+# No name comes twice in a process, since a service that tests share remembers how each host behaved.
+_NAMES = (f"site{n}.localhost" for n in itertools.count(1))
 
 
 class Site:
@@ -60,7 +62,7 @@ class Site:
         self.host, self.address, self.port = host, address, port
         self.requests = []
         self.most_at_once = self._at_once = 0
-        self._loop, self._context, self._server = loop, context, None
+        self._loop, self._context, self._server, self._placeholder = loop, context, None, None
         self._connections = itertools.count(1)
         self._tasks = set()
         self.start()
@@ -74,6 +76,7 @@ class Site:
 
     def start(self):
         """Again on the same port, after `stop`."""
+        self._release_port()
         opening = asyncio.start_server(
             self._serve, self.address, self.port, ssl=self._context, backlog=2048, limit=2**20
         )
@@ -81,8 +84,19 @@ class Site:
         self.port = self._server.sockets[0].getsockname()[1]
 
     def stop(self):
-        """Drop every connection and refuse new ones."""
+        """Drop every connection and refuse new ones. The port is kept from the servers of other tests."""
+        self.close()
+        self._placeholder = socket.socket(socket.AF_INET6 if ":" in self.address else socket.AF_INET)
+        self._placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._placeholder.bind((self.address, self.port))
+
+    def close(self):
         asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
+        self._release_port()
+
+    def _release_port(self):
+        if self._placeholder:
+            self._placeholder.close()
 
     async def _stop(self):
         self._server.close()
@@ -144,12 +158,11 @@ class Web:
         self.loop.set_exception_handler(lambda *_: None)  # Clients hang up in mid-handshake on purpose.
         self._thread = threading.Thread(target=self.loop.run_forever, daemon=True)
         self._thread.start()
-        self._names = (f"site{n}.localhost" for n in itertools.count(1))
         self._sites, self._sockets = [], []
 
     def site(self, routes=None, *, tls=False, host=None, address="127.0.0.1", port=0, certificate=None):
         """Each site has a name of its own, and so its own allowance. `certificate` is a trustme.LeafCert."""
-        host = host or next(self._names)
+        host = host or next(_NAMES)
         context = None
         if tls or certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -170,7 +183,7 @@ class Web:
 
     def close(self):
         for site in self._sites:
-            site.stop()
+            site.close()
         for each in self._sockets:
             each.close()
         self.loop.call_soon_threadsafe(self.loop.stop)

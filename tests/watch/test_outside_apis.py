@@ -28,6 +28,11 @@ def query_of(seen):
     return dict(parse_qsl(urlsplit(seen.target).query))
 
 
+def asked_about(api, part):
+    """The stand-in is shared, and the watches of earlier tests may still ask it."""
+    return [seen for seen in api.requests if part in seen.target]
+
+
 def google_token(seen):
     form = dict(parse_qsl(seen.body.decode()))
     signed, _, signature = form["assertion"].rpartition(".")
@@ -100,7 +105,7 @@ def test_facebook(post, api, watching):
 
     watch, after = post("facebook", "https://www.facebook.invalid/1/posts/2?ref=share", "/v26.0/1_2")
     assert after(200, {"id": "1_2"}) == [(0, 0)]
-    assert query_of(api.requests[-1])["access_token"] == "EAAhunter2"
+    assert query_of(asked_about(api, "/1_2")[-1])["access_token"] == "EAAhunter2"
     assert [after(200, counts(*each)) for each in [(7, 1), (7, 1), (7, 2)]] == [[(7, 1)], [], [(7, 2)]]
     assert after(400, {"error": {"message": "Object does not exist", "code": 100, "error_subcode": 33}}) == []
     assert after(400, {"error": {"message": "Malformed access token EAAhunter2", "code": 190}}) == []
@@ -113,8 +118,8 @@ def test_facebook(post, api, watching):
     assert named.check() == [] and "both numbers" in named.shown["problem"]
 
     assert after(403, {"error": {"message": "Application request limit reached", "code": 4}}) == []
-    asked = len(api.requests)
-    assert after_other(200, counts(50, 50)) == [] and len(api.requests) == asked
+    asked = len(asked_about(api, "/v26.0/"))
+    assert after_other(200, counts(50, 50)) == [] and len(asked_about(api, "/v26.0/")) == asked
 
 
 def test_x_api(post, api, watching):
@@ -123,7 +128,7 @@ def test_x_api(post, api, watching):
 
     watch, after = post("x", "https://x.invalid/jack/status/20?s=1", "/2/tweets/20?tweet.fields=public_metrics")
     assert after(200, metrics(like_count=1234, retweet_count=5)) == [(1234, 5)]
-    assert api.requests[-1].headers["authorization"] == "Bearer AAAA%3Dgranted"
+    assert asked_about(api, "/2/tweets/20")[-1].headers["authorization"] == "Bearer AAAA%3Dgranted"
     assert after(200, metrics(like_count=1234, repost_count=6)) == [(1234, 6)]
     missing = {
         "errors": [{"detail": "Could not find tweet", "type": "https://api.x.com/2/problems/resource-not-found"}]
@@ -152,13 +157,14 @@ def test_a_rate_limit_is_waited_out_and_the_look_is_then_made_up_for(watching, a
     [watch] = watching.add("x-limited", "https://twitter.invalid/statuses/21")
     watch.ask()
     assert wait_until(watch.news) == [(X_API, {"likes": 1, "shares": 0})]
-    assert [seen.headers["authorization"] for seen in api.requests if "/21" in seen.target] == ["Bearer own"] * 2
+    assert [seen.headers["authorization"] for seen in asked_about(api, "/2/tweets/21")] == ["Bearer own"] * 2
 
 
 def test_x_without_credentials(post, api):
     watch, after = post("embed", "https://x.invalid/a/status/1228393702244134912", "/tweet-result")
     assert after(200, {"__typename": "Tweet", "favorite_count": 8, "quoted_tweet": {"retweet_count": 4}}) == [(8, 0)]
-    assert query_of(api.requests[-1]) == {"id": "1228393702244134912", "lang": "en", "token": "2z741ywaw31"}
+    [seen] = asked_about(api, "/tweet-result")
+    assert query_of(seen) == {"id": "1228393702244134912", "lang": "en", "token": "2z741ywaw31"}
     assert after(200, {}) == after(404, {}) == after(200, {"__typename": "TweetTombstone"}) == []
     assert "not available" in watch.shown["problem"]
     assert after(200, {"__typename": "Tweet", "favorite_count": 9}) == [(9, 0)]

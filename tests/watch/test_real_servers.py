@@ -43,7 +43,7 @@ def names_and_certificates_fail(folder):
         for watch in watches:
             watch.check()
         reasons = [watch.shown["reason"] for watch in watches]
-        expired.stop()
+        expired.close()
         web.site(host="expired.example", port=expired.port, tls=True)
         wait_until(watches[2].check)
         fates = {each["fate"] for event in watches[2].shown["history"] for each in event["deliveries"]}
