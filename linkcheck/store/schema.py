@@ -1,6 +1,7 @@
 """The migrations that bring any released store up to date. A released one never changes."""
 
 import logging
+import sqlite3
 from functools import partial
 from importlib import resources
 from importlib.resources.abc import Traversable
@@ -30,7 +31,14 @@ def migrations() -> tuple[sqlite_utils.Migrations, set[str]]:
 
 
 def _run_script(file: Traversable, db: sqlite_utils.Database) -> None:
-    db.executescript(file.read_text("utf-8"))
+    """sqlite3's `executescript` would commit, and that of sqlite-utils takes twice as long as all the statements."""
+    statement = ""
+    for line in file.read_text("utf-8").splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""
+    db.execute(statement)
 
 
 def _key_pending_links_by_target(db: sqlite_utils.Database) -> None:
