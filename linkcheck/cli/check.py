@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from linkcheck.cli.flags import Command, given, option_flags, output_flag
-from linkcheck.errors import Exit
+from linkcheck.errors import Exit, OptionError
 from linkcheck.options import SPECS, Options
 from linkcheck.options.archiving import ArchiveOptions
 from linkcheck.urls import address_of_identifier, rough_host
@@ -46,6 +46,7 @@ def _recheck_last_run(options: Options, outputs: tuple[str, ...]) -> Exit:
     """With that run's rules too, unless others are given: without them a page that failed one would seem mended."""
     from linkcheck.cli.job import run_job
     from linkcheck.runs import existing_store, find_run
+    from linkcheck.store.provenance import HOW_TO_TRUST
     from linkcheck.store.reuse import StoredLinks
 
     with existing_store(options.db) as store:
@@ -55,7 +56,10 @@ def _recheck_last_run(options: Options, outputs: tuple[str, ...]) -> Exit:
             for name, spec in SPECS.items()
             if spec.affects_verdict and name not in _OF_ONE_RUN and getattr(options, name) == getattr(Options, name)
         )
-        options = replace(options, **{name: getattr(last.options, name) for name in (*unset, "file")})
+        taken = {name: value for name in unset if (value := getattr(last.options, name)) != getattr(Options, name)}
+        if not store.is_trusted and (harmful := [name for name in taken if not SPECS[name].harmless]):
+            raise OptionError(f"a store that was made elsewhere may not set {harmful[0]!r}; {HOW_TO_TRUST}")
+        options = replace(options, **taken, file=last.options.file)
         if last.options.site:
             from linkcheck.sites.starts import start_links
 

@@ -54,7 +54,9 @@ def command(host: str, port: int, apps: str | None, parallel_tasks: int, keep_da
     if not all(map(find_spec, _EXTRA)):
         raise MissingExtra("serve", "the service")
     from linkcheck.service.server import serve
+    from linkcheck.store.database import Store
 
     options = operator_options(Options.build(given(flags)))
+    Store(options.db).close()  # By the name that it was given, which tells whether it was merely found.
     options = replace(options, db=os.path.abspath(options.db))
     serve(ServiceConfig(options, apps and os.path.abspath(apps), parallel_tasks, keep_days), host, port)

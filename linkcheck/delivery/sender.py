@@ -46,7 +46,7 @@ class Sender:
         """Look for due deliveries now, not at the next poll."""
         with suppress(StoreError):
             for url in outbox.receivers_due(self._store, self._kind) if self._poll else ():
-                if url not in self._rounds and len(self._rounds) < RECEIVERS_AT_ONCE:
+                if url not in self._rounds and len(self._rounds) < RECEIVERS_AT_ONCE and self._may_send_to(url):
                     self._rounds[url] = asyncio.ensure_future(self._serve(url))
 
     async def wait_for(self, run_id: int, patience: float) -> None:
@@ -75,6 +75,10 @@ class Sender:
         await asyncio.gather(*rounds, return_exceptions=True)
         if self._client:
             await self._client.close()
+
+    def _may_send_to(self, url: str) -> bool:
+        """A store that may be a stranger's chooses neither the receiver nor the route."""
+        return self._store.is_trusted or bool(self._options and url == self._options.callback)
 
     async def _serve(self, url: str) -> None:
         failures = 0
@@ -105,7 +109,7 @@ class Sender:
     async def send(self, delivery: outbox.Delivery) -> str | None:
         """None if it arrived, else why not. A subclass may carry it in another way."""
         self._client = self._client or Client()
-        run = get_run(self._store, delivery.command_run) if delivery.command_run else None
+        run = get_run(self._store, delivery.command_run) if delivery.command_run and self._store.is_trusted else None
         try:
             reply = await self._client.request(
                 delivery.url,

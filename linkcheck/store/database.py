@@ -13,7 +13,7 @@ import sqlite_utils
 from filelock import FileLock, Timeout
 
 from linkcheck.errors import StoreError, UnusableStore
-from linkcheck.store import schema
+from linkcheck.store import provenance, schema
 
 APPLICATION_ID = 0x4C4E4B43  # "LNKC"
 BUSY_SECONDS = 60
@@ -28,7 +28,9 @@ class Store:
     """One connection, for one thread at a time. Several stores, in any processes, can share a file."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = os.path.realpath(path)
+        self.path, is_found = os.path.realpath(path), path == provenance.FOUND
+        if is_found and os.path.lexists(path):
+            provenance.refuse_if_committed()
         try:
             if not os.path.exists(self.path):
                 # Links and options can hold secrets. SQLite gives its side files the same mode.
@@ -40,6 +42,9 @@ class Store:
         with self._translating_errors():
             self.db = sqlite_utils.Database(connection, execute_plugins=False)
             self._migrate()
+            if path == provenance.NAMED:
+                self._mark()
+            self.is_trusted = not is_found or self.execute("PRAGMA user_version") == [(provenance.mark_of(self.path),)]
             self.db.execute("PRAGMA synchronous = NORMAL")  # With WAL this survives a kill; a power cut costs rechecks.
             # A list that mixes many hosts touches a page of the index for each, in every transaction.
             self.db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
@@ -110,9 +115,14 @@ class Store:
             self.db.enable_wal()
             with self.transaction():
                 self.db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                if not self.execute("SELECT 1 FROM sqlite_master LIMIT 1"):
+                    self._mark()
                 migrations.apply(self.db)
             os.chmod(self.path, 0o600)
             _remove(f"{self.path}-setup.lock")
+
+    def _mark(self) -> None:
+        self.db.execute(f"PRAGMA user_version = {provenance.mark_of(self.path)}")
 
     def _applied(self, migrations: sqlite_utils.Migrations, known: set[str]) -> set[str]:
         owner, tables = self.execute("SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id")[0]

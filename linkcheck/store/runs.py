@@ -96,7 +96,7 @@ def create_run(
         if lock and not (run and run.loaded_at):
             lock.release()
     assert run
-    run.lock = lock
+    run.lock, run.options, run.trusted = lock, options, trusted  # Whatever a stranger's store has made of them.
     return run
 
 
