@@ -162,6 +162,14 @@ class Result:
         reason, message, detail = finding
         return cls(verdict=reason.verdict, reason=reason, message=message, detail=detail, **facts)
 
+    def copy(self) -> Result:
+        """One that may be changed for another row. `copy.copy` takes several times as long."""
+        twin = object.__new__(Result)
+        for name in Result.__slots__:
+            setattr(twin, name, getattr(self, name))
+        twin.warnings = list(self.warnings)
+        return twin
+
     def overrule(self, finding: Finding) -> None:
         self.reason, self.message, self.detail = finding
         self.verdict = self.reason.verdict

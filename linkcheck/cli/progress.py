@@ -7,6 +7,7 @@ from typing import Any
 
 from linkcheck.errors import LinkcheckError
 from linkcheck.items import Result
+from linkcheck.processes.spawn import collect_garbage_rarely
 from linkcheck.reasons import Verdict
 from linkcheck.store.runs import Run
 
@@ -18,6 +19,7 @@ def crawl_with_progress(run: Run, spider: str, settings: Mapping[str, Any], *, s
     options = run.options
     if not (options.set or options.cluster or options.to or options.warc):  # These may leave workers without work.
         start_early(LARGE_RUN if is_unpaced(options) else run.total - run.done)
+    collect_garbage_rarely()  # Or Python walks all of Scrapy's objects several times as it imports them.
     from linkcheck.launch.in_process import crawl
 
     with progress_bar(run, hidden=not sys.stderr.isatty() or (streaming and sys.stdout.isatty())) as advance:

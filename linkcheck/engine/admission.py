@@ -17,7 +17,7 @@ from linkcheck.errors import StoreError
 MAX_OPEN_LINKS = 20_000
 HOSTS_PER_STEP = 16
 STEP_SECONDS = 0.004
-TOLERABLE_LAG = 0.12
+TOLERABLE_LAG = 0.04
 
 
 @dataclass(slots=True, eq=False)

@@ -4,7 +4,6 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 
 from linkcheck.errors import StoreError
 from linkcheck.items import Result
@@ -42,8 +41,8 @@ class Commits:
         self._plan(1, hurry)
 
     def add_answer(self, run: Run, address: str, answer: Answer, *, hurry: bool = False) -> None:
-        result = copy(answer.result)  # Pipelines may change the original, for one row.
-        result.warnings, result.reply = list(result.warnings), None
+        result = answer.result.copy()  # Pipelines may change the original, for one row.
+        result.reply = None
         self._answers[run][address] = answer._replace(result=result)
         self._plan(answer.found / FOUND_LINKS_PER_ROW, hurry)
 

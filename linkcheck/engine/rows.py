@@ -1,7 +1,6 @@
 """From a target's one answer to a row for each place that names it."""
 
 from collections.abc import Iterator
-from copy import copy
 
 import orjson
 
@@ -19,10 +18,7 @@ from linkcheck.verdicts.targets import drops_parameters, judge_target
 
 def rows_of(store: Store, run_id: int, target: Target, answer: Answer) -> Iterator[Result]:
     for given in occurrences_of(store, run_id, target):
-        row = answer.result
-        if target.occurrences > 1:
-            row = copy(row)
-            row.warnings = list(row.warnings)
+        row = answer.result.copy() if target.occurrences > 1 else answer.result
         if "#" in given.spelling and (fragment := fragment_of(forms_in(given.spelling)[0].address)) is not None:
             _add_fragment(row, fragment)
         judge_anchor(row, answer.anchors)

@@ -11,6 +11,7 @@ from operator import attrgetter
 from typing import Any
 
 GATHER_SECONDS = 0.004  # Waking another process costs more than a message does.
+FEW_CALLS = 12  # With no more under way, the other side may be idle for want of the next message.
 _LENGTH = struct.Struct("!Q")
 
 Message = tuple[Any, ...]
@@ -50,10 +51,12 @@ class Channel(asyncio.Protocol):
         self._loop = asyncio.get_event_loop()
         self._connecting = self._loop.create_task(self._loop.connect_accepted_socket(lambda: self, end))
 
-    def send(self, *message: Any) -> None:
-        if not self._outgoing:
-            self._loop.call_later(GATHER_SECONDS, self._flush)
+    def send(self, *message: Any, at_once: bool = False) -> None:
         self._outgoing.append(message)
+        if at_once:
+            self._flush()
+        elif len(self._outgoing) == 1:
+            self._loop.call_later(GATHER_SECONDS, self._flush)
 
     def close(self) -> None:
         if self._transport:

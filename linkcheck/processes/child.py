@@ -6,7 +6,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from linkcheck.processes.channel import BlockingChannel, Channel
+from linkcheck.processes.channel import FEW_CALLS, BlockingChannel, Channel
 from linkcheck.processes.spawn import socket_to_parent
 
 PROGRESS = 0  # In place of a call's number.
@@ -33,7 +33,9 @@ class Server:
     async def _answer(self, number: int, method: str, arguments: tuple[Any, ...]) -> None:
         try:
             outcome = getattr(self._served, method)(*arguments)
-            self._channel.send(number, await outcome if isinstance(outcome, Coroutine) else outcome)
+            if isinstance(outcome, Coroutine):
+                outcome = await outcome
+            self._channel.send(number, outcome, at_once=len(self._tasks) <= FEW_CALLS)
         except Exception as error:
             self._channel.send(number, error)
         finally:

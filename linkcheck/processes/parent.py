@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from linkcheck.errors import LinkcheckError
-from linkcheck.processes.channel import BlockingChannel, Channel
+from linkcheck.processes.channel import FEW_CALLS, BlockingChannel, Channel
 from linkcheck.processes.child import PROGRESS
 from linkcheck.processes.spawn import Spawned
 
@@ -50,7 +50,7 @@ class Child:
             raise ChildEnded
         number = next(self._numbers)
         answer = self._answers[number] = asyncio.Future(loop=self._loop)
-        self._channel.send(number, method, arguments)
+        self._channel.send(number, method, arguments, at_once=len(self._answers) <= FEW_CALLS)
         try:
             return await answer
         finally:

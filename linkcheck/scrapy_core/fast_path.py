@@ -7,30 +7,40 @@ tests/scrapy_core has not been run against, links take the ordinary way.
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextvars import copy_context
+from functools import partial
 from inspect import isasyncgenfunction
+from typing import Any, NamedTuple
 
 import scrapy
-from scrapy import Request, signals
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
+from scrapy.extensions.feedexport import FeedExporter
 from scrapy.http import Response
+from scrapy.signalmanager import SignalManager
 from scrapy.utils.log import logformatter_adapter
 from twisted.python.failure import Failure
 
 from linkcheck.scrapy_core.requests import announce
-from linkcheck.scrapy_core.signals import send_if_heard
+from linkcheck.scrapy_core.signals import receivers_of, send_if_heard
 
 logger = logging.getLogger("scrapy.core.engine")
 
 KNOWN_VERSIONS = ((2, 20),)
 
 
-def way_in(crawler: Crawler) -> Callable[[Request], bool]:
-    """The function that starts a request. It returns False if a receiver of `request_scheduled` refuses that."""
-    if crawler.settings.getbool("LINKCHECK_FAST_PATH") and tuple(scrapy.version_info[:2]) in KNOWN_VERSIONS:
-        return _FastPath(crawler).start
-    return lambda request: _schedule(crawler, request)
+class WayIn(NamedTuple):
+    start: Callable[[Request], bool]  # It returns False if a receiver of `request_scheduled` refuses the request.
+    # Takes an item that no response brought. Without it, such an item is yielded from the spider's `start`.
+    emit: Callable[[Any], Awaitable[None]] | None = None
+
+
+def way_in(crawler: Crawler, *, has_users_code: bool) -> WayIn:
+    if not (crawler.settings.getbool("LINKCHECK_FAST_PATH") and tuple(scrapy.version_info[:2]) in KNOWN_VERSIONS):
+        return WayIn(partial(_schedule, crawler))
+    path = _FastPath(crawler)
+    return WayIn(path.start, None if has_users_code else path.shorten_for_items())
 
 
 def _schedule(crawler: Crawler, request: Request) -> bool:
@@ -39,6 +49,24 @@ def _schedule(crawler: Crawler, request: Request) -> bool:
     before = len(engine.scheduler)  # type: ignore[arg-type]
     engine.crawl(request)
     return len(engine.scheduler) > before  # type: ignore[arg-type]
+
+
+class _FeedSignals(SignalManager):
+    """Calls the feeds for each item. Sending the signal would cost a task and a turn of the event loop."""
+
+    def __init__(self, crawler: Crawler, feeds: list[Callable[[Any, Spider], Awaitable[None]]]) -> None:
+        super().__init__(crawler)
+        self._feeds = feeds
+
+    async def send_catch_log_async(self, signal: object, **arguments: Any) -> list[Any]:
+        if signal is not signals.item_scraped:
+            return await super().send_catch_log_async(signal, **arguments)
+        for feed in self._feeds:
+            try:
+                await feed(arguments["item"], arguments["spider"])
+            except Exception:
+                logger.exception("Error caught on signal handler: %s", feed)
+        return []
 
 
 class _FastPath:
@@ -52,6 +80,15 @@ class _FastPath:
         self._tasks: set[asyncio.Task[None]] = set()
         self._context = copy_context()
         self._context.run(_active_crawler.set, crawler)  # What lets a component await a Request.
+        # Scrapy sums the sizes of live responses, for a limit that only its own downloader applies.
+        crawler.engine.downloader.middleware._count_response_size = lambda *_: None  # type: ignore[method-assign]
+
+    def shorten_for_items(self) -> Callable[[Any], Awaitable[None]]:
+        """For a crawl in which no user's code can wait for an item, or begin to listen for one."""
+        receivers = receivers_of(self._crawler, signals.item_scraped)
+        if all(isinstance(getattr(receiver, "__self__", None), FeedExporter) for receiver in receivers):
+            self._scraper.signals = _FeedSignals(self._crawler, receivers)
+        return partial(self._scraper.start_itemproc_async, response=None)
 
     def start(self, request: Request) -> bool:
         if self._engine.paused:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from functools import cached_property, partial
+from itertools import count
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from scrapy import Request
 from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
@@ -25,9 +25,9 @@ from linkcheck.engine.single import check_single, forms_of
 from linkcheck.errors import StoreError
 from linkcheck.items import Link, Result
 from linkcheck.reasons import Finding, check_failed
-from linkcheck.scrapy_core.fast_path import way_in
+from linkcheck.scrapy_core.fast_path import WayIn, way_in
 from linkcheck.scrapy_core.requests import IGNORED, META_KEY, request_for
-from linkcheck.spiders.setup import SelfContainedSpider
+from linkcheck.spiders.setup import SEE_RESPONSES, SelfContainedSpider
 from linkcheck.store.runs import Run
 from linkcheck.store.targets import Answer
 from linkcheck.urls import Url
@@ -50,6 +50,7 @@ class DrainSpider(SelfContainedSpider):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._unfetched: deque[tuple[OpenTarget, Answer]] = deque()
+        self._rows_given = count(1)
         self._followers: WeakKeyDictionary[OpenRun, Follower] = WeakKeyDictionary()
 
     def add_run(self, run: Run) -> None:
@@ -104,7 +105,10 @@ class DrainSpider(SelfContainedSpider):
             crawl.changed.clear()
             if self._unfetched:
                 async for result in self._conclude(*self._unfetched.popleft(), None):
-                    yield result
+                    if emit := self._way_in.emit:
+                        await emit(result)
+                    else:
+                        yield result
             elif self.expects_runs or crawl.frontier.is_busy:
                 await crawl.changed.wait()
             else:
@@ -135,15 +139,15 @@ class DrainSpider(SelfContainedSpider):
 
     async def in_measure(self, results: Iterable[Result]) -> AsyncIterator[Result]:
         """For results that need no waiting: leaves the event loop time for its sockets, and the pipelines for them."""
-        for number, result in enumerate(results, 1):
+        for result in results:
             yield result
-            if not number % ROWS_BETWEEN_PAUSES:
+            if not next(self._rows_given) % ROWS_BETWEEN_PAUSES:
                 await asyncio.sleep(0)
             await self.crawl.pipelines.wait_for_room()
 
     @cached_property
-    def _way_in(self) -> Callable[[Request], bool]:
-        return way_in(self.crawler)
+    def _way_in(self) -> WayIn:
+        return way_in(self.crawler, has_users_code=self.has_users_components("ITEM_PIPELINES", *SEE_RESPONSES))
 
     @cached_property
     def _robots(self) -> Robots:
@@ -176,7 +180,7 @@ class DrainSpider(SelfContainedSpider):
             self.crawl.stop_fetching()
         elif opened.of.dropped:
             self.crawl.scheduler.give_back(check)
-        elif not self._way_in(
+        elif not self._way_in.start(
             request_for(check, callback=self.parse, errback=self.failed, cb_kwargs={"opened": opened})
         ):
             self.crawl.scheduler.give_back(check)

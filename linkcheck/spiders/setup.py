@@ -18,7 +18,7 @@ from linkcheck.store.runs import Run
 register_adapter()
 
 _LAST = 10**9
-_SEE_RESPONSES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS")
+SEE_RESPONSES = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS")
 
 
 class SelfContainedSpider(CrawlOwner):
@@ -45,6 +45,10 @@ class SelfContainedSpider(CrawlOwner):
         """Returns the crawl's only run, if it has just one. It runs before the crawl starts, and may block."""
         return None
 
+    def has_users_components(self, *kinds: str) -> bool:
+        """`kinds` are names of settings. A user's own spider counts as one of each kind."""
+        return not type(self).__module__.startswith("linkcheck.") or any(map(self.settings.getdict, kinds))
+
     def set_up(self, settings: Settings) -> None:
         store = None
         try:
@@ -56,7 +60,7 @@ class SelfContainedSpider(CrawlOwner):
             settings.set("USER_AGENT", options.user_agent, _LAST)  # For Scrapy's UserAgentMiddleware.
             install_components(settings, self.components)
             run = self.prepare(store := Store(options.db), options)
-            is_users = not type(self).__module__.startswith("linkcheck.") or any(map(settings.getdict, _SEE_RESPONSES))
+            is_users = self.has_users_components(*SEE_RESPONSES)
             self.started = Crawl(self, store, options, run, is_service=self.is_service, keeps_bodies=is_users)
         except LinkcheckError as problem:
             self.problems.append(problem)  # Raised from here, it would be logged with a traceback.
