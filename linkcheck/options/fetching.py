@@ -19,6 +19,11 @@ NO_PROXY = "none"
 _PROXY = re.compile(r"((https?|socks4a?|socks5h?)://)?([^/\s]*@)?([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?/?", re.I)
 
 
+def _named_store(value: Any) -> str:
+    """Spelt otherwise than the default, which is only found and so may be a stranger's."""
+    return "./linkcheck.db" if text(value) == "linkcheck.db" else text(value)
+
+
 def web_address(value: Any) -> str:
     try:
         if parse_url(text(value)).scheme != "ftp":
@@ -186,7 +191,7 @@ class FetchOptions:
     rules: tuple[str, ...] = option((), "The file's rules, each as JSON.", text, hidden=True, sensitive=True)
     excluded: bool = option(False, "Set by a rule, for links that are not to be checked.", flag, hidden=True)
 
-    db: str = option("linkcheck.db", "The SQLite file that keeps runs.", text, "PATH", affects_verdict=False)
+    db: str = option("linkcheck.db", "The SQLite file that keeps runs.", _named_store, "PATH", affects_verdict=False)
     resume: bool = option(
         False,
         "Finish the newest run of the same list and options, if it has work left.",
