@@ -4,6 +4,7 @@ import os
 import pickle
 import tempfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from linkcheck.launch.in_child import crawl_in_child
 from linkcheck.options import Options
 from linkcheck.processes.parent import ChildEnded
 from linkcheck.store.database import Store
+from linkcheck.store.notes import notes_with_topics
 from linkcheck.store.results import read_results
 from linkcheck.store.runs import create_run
 from linkcheck.version import VERSION
@@ -30,6 +32,7 @@ class Outcome(NamedTuple):
     results: list[Result]  # With those ids.
     problem: str | None
     complete: bool
+    notes: Sequence[tuple[str, str]] = ()  # For the summary, each with its topic.
 
 
 def pack(value: Part | Outcome) -> bytes:
@@ -66,11 +69,11 @@ def crawl_part(version: str, packed: bytes) -> bytes:
             problem = str(error)
         finally:
             run.release()
-        results = list(read_results(store, run.id))
+        results, notes = list(read_results(store, run.id)), notes_with_topics(store, run.id)
     ids = list(part.links)
     for result in results:
         result.id, result.replayed = ids[result.id - 1], False  # A new store numbers its inputs from 1.
-    return pack(Outcome(results, problem, len(results) == len(ids)))
+    return pack(Outcome(results, problem, len(results) == len(ids), notes))
 
 
 class _Unwanted:

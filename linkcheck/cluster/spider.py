@@ -16,6 +16,7 @@ from linkcheck.launch import PART_SETTING
 from linkcheck.options import Options
 from linkcheck.spiders.check import CheckSpider
 from linkcheck.store.database import Store
+from linkcheck.store.notes import set_note
 from linkcheck.store.parts import Position
 from linkcheck.store.runs import Run
 from linkcheck.version import VERSION
@@ -84,6 +85,8 @@ class ClusterSpider(CheckSpider):
                     yield result
 
     async def _results(self, run: Run, outcome: Outcome) -> AsyncIterator[Result]:
+        for topic, text in outcome.notes:  # They speak of "this machine".
+            await self.crawl.writer.write(set_note, run.id, f"worker {topic}", f"On a worker: {text}")
         async for result in self.in_measure(outcome.results):
             result.run = run.id
             yield result

@@ -12,4 +12,8 @@ def set_note(store: Store, run_id: int, topic: str, text: str) -> None:
 
 
 def notes_of(store: Store, run_id: int) -> list[str]:
-    return [text for (text,) in store.execute("SELECT text FROM run_notes WHERE run = ? ORDER BY rowid", (run_id,))]
+    return [text for _, text in notes_with_topics(store, run_id)]
+
+
+def notes_with_topics(store: Store, run_id: int) -> list[tuple[str, str]]:
+    return store.execute("SELECT topic, text FROM run_notes WHERE run = ? ORDER BY rowid", (run_id,))

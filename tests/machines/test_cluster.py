@@ -111,6 +111,13 @@ def test_archives_are_written_by_the_workers(cluster, web, cli, tmp_path):
     assert [len(read_warc(tmp_path / "out" / row["warc_object"])) for row in json_lines(done.stdout)] == [1, 1, 1]
 
 
+def test_what_a_worker_remarks_reaches_the_summary(cluster, web, cli):
+    archive = web.site(lambda _: reply(502))
+    wayback = ("--wayback", "-s", f"LINKCHECK_WAYBACK_URL={archive.url()}", "-s", "LINKCHECK_WAYBACK_DELAY=0")
+    done = cli("check", web.site().url("/gone"), "--cluster", cluster.address, *wayback)
+    assert "On a worker: Look-ups in the Wayback Machine that failed: 1." in done.stdout, done.stderr
+
+
 def test_a_folder_that_a_worker_lacks_is_refused(empty_cluster, web, cli, tmp_path):
     job = cli.start("archive", web.site().url(), "--to", "out", "--cluster", empty_cluster.address)
     assert "no workers yet" in job.stderr.readline()
