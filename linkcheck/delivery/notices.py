@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -26,6 +27,9 @@ from linkcheck.store.runs import Run, claim_run
 ATTEMPTS = 2  # By one command. What is left goes out with the next run for the same address.
 RETRY_SECONDS = 1
 
+# How Slack, Discord, Mattermost, Rocket.Chat, Matrix and Zulip begin one.
+_MENTION = re.compile(r"<|@(?=everyone|here|(?:channel|all|room)\b|\*\*)", re.IGNORECASE)
+
 
 def notice_body(title: str, text: str) -> bytes:
     return orjson.dumps({"title": _quiet(title), "body": _quiet(text)})
@@ -33,7 +37,7 @@ def notice_body(title: str, text: str) -> bytes:
 
 def _quiet(text: str) -> str:
     """A page's text must not summon a whole chat channel, as <!channel> and @everyone would."""
-    return text.replace("<", "<\u200b").replace("@everyone", "@\u200beveryone").replace("@here", "@\u200bhere")
+    return _MENTION.sub("\\g<0>\u200b", text)
 
 
 def notice_service(address: str) -> Any:

@@ -39,7 +39,7 @@ def names_and_certificates_fail(folder):
         watching.describe("app", {"condition": "broken", "failures": 1}, "recovered", notify=notify)
         links = (fine.url(), "https://lapsed.example/", expired.url(), misnamed.url())
         watches = watching.start().add("app", *links)
-        watching.client("app").patch(watches[2].path, json={"name": "Lämp @everyone"})
+        watching.client("app").patch(watches[2].path, json={"name": "Lämp @everyone @Channel @all"})
         for watch in watches:
             watch.check()
         reasons = [watch.shown["reason"] for watch in watches]
@@ -58,5 +58,5 @@ def test_a_lapsed_name_and_bad_certificates_are_told_by_mail_and_chat(tmp_path):
     assert [target for target, _ in posts] == ["/hooks/key"] * 4
     for told in ([mail[2] for mail in mails], [text for _, text in posts]):
         assert [f"reason: {reason}" in text for reason, text in zip(reasons[1:], told, strict=False)] == [True] * 3
-        assert "Lämp @\u200beveryone" in told[3] and "https://expired.example" in told[3]
+        assert "Lämp @\u200beveryone @\u200bChannel @\u200ball" in told[3] and "https://expired.example" in told[3]
     assert fates == ["delivered"]
