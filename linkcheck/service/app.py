@@ -2,15 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from linkcheck.errors import StoreError
+from linkcheck.errors import LinkcheckError
 from linkcheck.service import repeats
 from linkcheck.service.api import alerts as alerts_api
 from linkcheck.service.api import batches, monitoring, watchbot
@@ -31,6 +32,7 @@ from linkcheck.version import VERSION
 logger = logging.getLogger(__name__)
 
 EXPIRE_EVERY = 3600
+REPEAT_EVERY = 2
 
 
 def create_app(config: ServiceConfig) -> FastAPI:
@@ -72,7 +74,11 @@ async def _no_route(request: Request, error: HTTPException) -> Response:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
     service.crawl.start()
-    chores = [asyncio.ensure_future(chore(service)) for chore in (_keep_expiring, repeats.keep_repeating)]
+    repeat = partial(service.call, repeats.do_what_is_due, service)
+    chores = [
+        asyncio.ensure_future(_keep_doing(service.expire, EXPIRE_EVERY, "old runs could not be deleted")),
+        asyncio.ensure_future(_keep_doing(repeat, REPEAT_EVERY, "runs cannot be repeated just now")),
+    ]
     try:
         yield
     finally:
@@ -82,10 +88,12 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         service.close()
 
 
-async def _keep_expiring(service: Service) -> None:
+async def _keep_doing(chore: Callable[[], Awaitable[None]], every: float, failure: str) -> None:
+    """Whatever goes wrong, since nothing would show that it had stopped."""
     while True:
         try:
-            await service.expire()
-        except StoreError as error:
-            logger.error("old runs could not be deleted: %s", error)
-        await asyncio.sleep(EXPIRE_EVERY)
+            await chore()
+        except Exception as error:
+            is_foreseen = isinstance(error, LinkcheckError)
+            logger.error("%s: %s", failure, error, exc_info=not is_foreseen)
+        await asyncio.sleep(every)

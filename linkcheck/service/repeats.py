@@ -1,6 +1,5 @@
 """Checking a run's links again: when a client asks, and each day or week with a notice of what changed."""
 
-import asyncio
 import logging
 import time
 from typing import Any
@@ -28,7 +27,6 @@ from linkcheck.watch.receivers import announce
 
 logger = logging.getLogger(__name__)
 
-LOOK_EVERY = 2
 PAUSE_AFTER_FAULT = 600
 MAX_REPEATING = 100  # For one application.
 LINKS_IN_ALERT = 20  # Of each kind.
@@ -59,16 +57,7 @@ def set_repeat(store: Store, app: str, run: Submission, every: Every | None) -> 
         repeating.put(store, Repeating(run.id, app, every, time.time() + PERIODS[every], owes_notice))
 
 
-async def keep_repeating(service: Service) -> None:
-    while True:
-        try:
-            await service.call(_do_what_is_due, service)
-        except LinkcheckError as error:
-            logger.error("runs cannot be repeated just now: %s", error)
-        await asyncio.sleep(LOOK_EVERY)
-
-
-def _do_what_is_due(store: Store, service: Service) -> None:
+def do_what_is_due(store: Store, service: Service) -> None:
     for series in repeating.with_work(store, now := time.time()):
         if run := submissions.find(store, series.app, series.run):
             _tell_changes(service, store, series.app, run)
