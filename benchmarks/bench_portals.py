@@ -16,6 +16,7 @@ from tests.support import web as stand_ins
 from tests.support.portals import KEY, Ckan, DeadOrAlive, dataset
 
 RESOURCES, PER_HOST, LATENCY_MS = 500, 5, 200
+ONE_BY_ONE_SAMPLE = 50  # Each link takes as long as the next.
 
 
 def run(scale: float) -> None:
@@ -31,8 +32,9 @@ def run(scale: float) -> None:
 
 
 def _rows(web: Web, portals: stand_ins.Web, links: list[str]) -> Iterator[list[object]]:
-    one_by_one = _one_by_one(links)
-    yield ["One by one, with no calls to a portal", one_by_one, 1.0]
+    sample = links[:ONE_BY_ONE_SAMPLE]
+    one_by_one = _one_by_one(sample) * len(links) / len(sample)
+    yield [f"One by one, with no calls to a portal; scaled up from {len(sample)} links", one_by_one, 1.0]
 
     site = DeadOrAlive({f"id{n}": link for n, link in enumerate(links)})
     flags = ["--url", portals.site(site).url(), "--apikey", KEY, "--port", 0, "--allow-private"]

@@ -12,7 +12,7 @@ from tests.support.service import Service
 
 STORED, DUE, HOSTS = 1_000_000, 20_000, 2000
 LINKS_PER_REQUEST = 100_000
-IDLE_SECONDS = 20
+IDLE_SECONDS = 10
 APPLICATION = "schedule: [{interval: '0 0 29 2 MON#5'}]\nconditions: [{condition: check404}, {condition: broken}]\n"
 
 
