@@ -10,7 +10,6 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 
 from linkcheck.items import timestamp
-from linkcheck.net.guard import AddressRules
 from linkcheck.service.config import ServiceConfig
 from linkcheck.service.crawl.supervisor import Supervisor
 from linkcheck.store import submissions, uploads, watch_events
@@ -32,7 +31,7 @@ class Service:
         self.config = config
         self.crawl = Supervisor(config)
         self.applications = load_applications(config.apps)
-        self.guards = Guards(*(AddressRules.of(config.options, trusted=trusted) for trusted in (True, False)))
+        self.guards = Guards.of(config.options)
         self._idle: deque[Store] = deque()
 
     @asynccontextmanager

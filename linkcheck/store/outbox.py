@@ -5,7 +5,7 @@ import logging
 import math
 import time
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -198,22 +198,6 @@ def count_for_app(store: Store, app: str) -> int:
 def free_claims(store: Store, kind: Kind) -> None:
     """For the only sender of a kind, as it starts: what its forerunner had claimed or put off is due at once."""
     store.execute("UPDATE outbox SET due = 0 WHERE kind = ? AND due > ? AND due < ?", (kind, time.time(), HELD))
-
-
-def readdress_webhooks(
-    store: Store, app: str, url: str, sign: Callable[[bytes], Mapping[str, str]], leave: str = ""
-) -> None:
-    """Send what waits to another address, with other signatures, unless it waits for `leave`. The ids stay."""
-    after = 0
-    while rows := store.execute(
-        "SELECT id, body FROM outbox WHERE app = ? AND id > ? AND +kind = ? AND url != ? ORDER BY id LIMIT 1000",
-        (app, after, Kind.WEBHOOK, leave),
-    ):
-        for after, body in rows:
-            store.execute(
-                "UPDATE outbox SET url = ?, headers = json_patch(headers, ?) WHERE id = ?",
-                (url, json.dumps(sign(body)), after),
-            )
 
 
 def _remove(store: Store, delivery_id: int, fate: Literal["delivered", "discarded", "expired"]) -> None:

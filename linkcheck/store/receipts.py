@@ -63,14 +63,15 @@ def count_waiting(store: Store, app: str, most: int) -> int:
     return int(store.execute("SELECT count(*) FROM (SELECT 1 FROM outbox WHERE app = ? LIMIT ?)", (app, most))[0][0])
 
 
-def waiting_for_webhook(store: Store, app: str, url: str) -> list[int]:
-    sql = "SELECT id FROM outbox WHERE kind = 'webhook' AND url = ? AND app = ? ORDER BY id"
+def waiting_for_webhook(store: Store, app: str, url: str, *, any_other: bool = False) -> list[int]:
+    sql = f"SELECT id FROM outbox WHERE +kind = 'webhook' AND +url {'!=' if any_other else '='} ? AND app = ?"
     return [delivery_id for (delivery_id,) in store.execute(sql, (url, app))]
 
 
 def readdress(
     store: Store, delivery_id: int, url: str, receiver: str, sign: Callable[[bytes], Mapping[str, str]]
 ) -> None:
+    """To another address, with other signatures. Its id stays."""
     [(body,)] = store.execute("SELECT body FROM outbox WHERE id = ?", (delivery_id,))
     store.execute(
         "UPDATE outbox SET url = ?, headers = json_patch(headers, ?), due = iif(attempts, ?, due) WHERE id = ?",

@@ -18,7 +18,6 @@ from linkcheck.engine.scheduler import Interrupted
 from linkcheck.engine.single import check_single
 from linkcheck.errors import LinkcheckError
 from linkcheck.items import Result
-from linkcheck.net.guard import AddressRules
 from linkcheck.scrapy_core.crawl import Component, Crawl
 from linkcheck.scrapy_core.signals import crawl_stopping
 from linkcheck.store import watches
@@ -29,7 +28,7 @@ from linkcheck.watch.backlog import BY_POPULARITY, WatchBacklog
 from linkcheck.watch.conditions.outside import Apis
 from linkcheck.watch.examine import Examiner, options_for
 from linkcheck.watch.outcome import Outcome
-from linkcheck.watch.receivers import notice_receivers
+from linkcheck.watch.receivers import Guards, notice_receivers
 from linkcheck.watch.saving import follow_files, save_outcomes
 
 logger = logging.getLogger(__name__)
@@ -48,8 +47,7 @@ class WatchExtension(Component):
             # The files were sound when the service started. Its lists need not suffer for an edit since then.
             logger.error("no watch is checked until this is mended and the service is restarted: %s", error)
             raise NotConfigured from None
-        self._own_addresses = AddressRules.of(crawl.options, trusted=True)
-        self._clients_addresses = AddressRules.of(crawl.options, trusted=False)
+        self._guards = Guards.of(crawl.options)
         self._tasks: set[asyncio.Task[None]] = set()
         self._under_way: dict[int, OpenHost] = {}
         self._leaders: dict[str, int] = {}
@@ -62,7 +60,7 @@ class WatchExtension(Component):
         crawl.crawler.signals.connect(self._stop, crawl_stopping)
 
     def _start(self) -> None:
-        crawl, self._apis = self.crawl, Apis(self._own_addresses, self.crawl.options)
+        crawl, self._apis = self.crawl, Apis(self._guards.operator, self.crawl.options)
         self._examiner = Examiner(self._apis)
         addresses = {name: address for app in self._apps.values() for name, address in notice_receivers(app).items()}
         self._senders = (
@@ -102,9 +100,7 @@ class WatchExtension(Component):
         self._has_outcomes.clear()
         outcomes, self._outcomes = self._outcomes, []
         if outcomes:
-            await self.crawl.writer.write(
-                save_outcomes, outcomes, self._apps, self._own_addresses, self._clients_addresses
-            )
+            await self.crawl.writer.write(save_outcomes, outcomes, self._apps, self._guards)
             for outcome in outcomes:
                 self.crawl.admission.link_done(self._under_way.pop(outcome.watch.id))
             if any(outcome.alerts for outcome in outcomes):
@@ -145,10 +141,9 @@ class WatchExtension(Component):
         crawl, priority = self.crawl, Priority(tier, lightness=0 if leads else -watch.queued)
         options = options_for(watch, crawl.options)
         try:
-            result = await check_single(
-                crawl.follow, crawl.judge, watch.url, options, self._clients_addresses, priority, plan
+            return await check_single(
+                crawl.follow, crawl.judge, watch.url, options, self._guards.client, priority, plan
             )
         finally:
             if leads:
                 del self._leaders[watch.host_and_app]
-        return result

@@ -1,8 +1,9 @@
 """Where an application's alerts go, and putting one on its way there."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from linkcheck.net.guard import AddressRules
+from linkcheck.options import Options
 from linkcheck.store import outbox, receipts, watch_events, watches
 from linkcheck.store.database import Store
 from linkcheck.store.watch_events import NewEvent
@@ -17,6 +18,10 @@ class Guards(NamedTuple):
     operator: AddressRules
     client: AddressRules
 
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        return cls(AddressRules.of(options, trusted=True), AddressRules.of(options, trusted=False))
+
 
 def client_webhook(store: Store, app: str) -> Webhook | None:
     stored = watches.client_webhook(store, app)
@@ -29,10 +34,21 @@ def set_client_webhook(store: Store, app: str, webhook: Webhook | None) -> None:
         before = client_webhook(store, app)
         for delivery in receipts.waiting_for_webhook(store, app, before.url) if before else ():
             if webhook:
-                receipts.readdress(store, delivery, webhook.url, shown_address(webhook.url), webhook.signatures)
+                _readdress(store, delivery, webhook)
             else:
                 outbox.discard(store, app, delivery)
         watches.set_client_webhook(store, app, (webhook.url, webhook.secret) if webhook else None)
+
+
+def follow_file_webhook(store: Store, app: str, webhook: Webhook) -> None:
+    """What waits for the address that the application's file had before goes to the one that it has now."""
+    own = client_webhook(store, app)
+    for delivery in receipts.waiting_for_webhook(store, app, own.url if own else "", any_other=True):
+        _readdress(store, delivery, webhook)
+
+
+def _readdress(store: Store, delivery_id: int, webhook: Webhook) -> None:
+    receipts.readdress(store, delivery_id, webhook.url, shown_address(webhook.url), webhook.signatures)
 
 
 def shown_address(url: str) -> str:

@@ -10,7 +10,6 @@ from typing import Any
 
 import orjson
 
-from linkcheck.net.guard import AddressRules
 from linkcheck.reasons import Finding
 from linkcheck.store import outbox, watch_events, watches
 from linkcheck.store.database import Store
@@ -21,7 +20,7 @@ from linkcheck.verdicts.inputs import read_input
 from linkcheck.watch.alerts import describe, notice_body
 from linkcheck.watch.applications import Application, Applications
 from linkcheck.watch.outcome import Outcome, safe_note
-from linkcheck.watch.receivers import Guards, announce, client_webhook
+from linkcheck.watch.receivers import Guards, announce, follow_file_webhook
 
 ROWS_PER_TRANSACTION = 10_000  # Others that write to the store wait for no more than this.
 MAX_REFUSALS_LISTED = 100
@@ -76,13 +75,7 @@ def _fault_of(link: str) -> str | None:
     return forms.message if isinstance(forms, Finding) else None
 
 
-def save_outcomes(
-    store: Store,
-    outcomes: Sequence[Outcome],
-    apps: Applications,
-    operators: AddressRules,
-    clients: AddressRules,
-) -> None:
+def save_outcomes(store: Store, outcomes: Sequence[Outcome], apps: Applications, guards: Guards) -> None:
     """Call it in one transaction: an alert is then queued exactly when what led to it is stored."""
     eventful = [outcome for outcome in outcomes if outcome.change or outcome.alerts]
     # The client may have removed a watch while it was being checked.
@@ -91,7 +84,7 @@ def save_outcomes(
     watch_events.add(store, [outcome.change for outcome in eventful if outcome.change])
     for outcome in eventful:
         if outcome.alerts:
-            _save_alerts(store, outcome, apps[outcome.watch.app], Guards(operators, clients))
+            _save_alerts(store, outcome, apps[outcome.watch.app], guards)
     watch_events.trim(store, list(kept))
     watches.save_checked(store, [outcome.watch for outcome in outcomes if not outcome.removed])
     watches.count_checks(store, Counter(outcome.verdict for outcome in outcomes if outcome.verdict))
@@ -120,8 +113,7 @@ def follow_files(store: Store, apps: Applications) -> None:
             ticks = [(tier.until_age, app.schedule.next_tick(tier, now)) for tier in app.schedule.tiers]
             watches.reschedule(store, name, now, ticks)
         if app.webhook and webhook != _digest(app.webhook):
-            own = client_webhook(store, name)
-            outbox.readdress_webhooks(store, name, app.webhook.url, app.webhook.signatures, own.url if own else "")
+            follow_file_webhook(store, name, app.webhook)
         watches.remember_app(store, name, _digest(app.schedule), _digest(app.webhook))
     for kind in (outbox.Kind.WEBHOOK, outbox.Kind.NOTICE):
         outbox.free_claims(store, kind)

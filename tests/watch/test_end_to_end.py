@@ -102,6 +102,8 @@ def test_a_restart_follows_edited_files_and_makes_up_for_missed_ticks_once(watch
     assert site.targets.count("/missed") == 1
     assert wait_until(lambda: cut_off.shown["checked_at"]) and cut_off.shown["state"] == "ok"
     assert [json.loads(seen.body)["condition"] for seen in elsewhere.requests] == ["broken", "recovered"]
+    told = [each["to"] for event in mistyped.shown["history"] for each in event["deliveries"]]
+    assert told == [elsewhere.url("")] * 2
     for seen in elsewhere.requests:
         assert seen.headers["x-signature"] == "sha1=" + hmac.new(b"right", seen.body, "sha1").hexdigest()
 

@@ -7,6 +7,7 @@ import pytest
 
 from linkcheck.items import Result
 from linkcheck.net.guard import AddressRules
+from linkcheck.options import Options
 from linkcheck.reasons import Finding, Reason
 from linkcheck.store import watch_events, watches
 from linkcheck.store.database import Store
@@ -15,6 +16,7 @@ from linkcheck.store.watch_events import HISTORY_LENGTH
 from linkcheck.watch.applications import read_application
 from linkcheck.watch.conditions.outside import Apis
 from linkcheck.watch.examine import Examiner
+from linkcheck.watch.receivers import Guards
 from linkcheck.watch.saving import save_outcomes
 
 START = 1_800_000_000  # On the hour.
@@ -48,7 +50,7 @@ def live(tmp_path, store):
                 outcome = thread.submit(asyncio.run, check).result()
                 checks.append((watch.due - START, *(alert.condition for alert in outcome.alerts)))
                 with store.transaction():
-                    save_outcomes(store, [outcome], {"app": app}, AddressRules(), AddressRules(trusted=False))
+                    save_outcomes(store, [outcome], {"app": app}, Guards.of(Options()))
                 watch = watches.get(store, "app", 1)
         return checks, watch
 
