@@ -15,6 +15,7 @@ from linkcheck.options import Options
 from linkcheck.reports.files import replacing
 from linkcheck.runs import existing_store, find_run
 from linkcheck.store.places import repairable_by_source, run_began
+from linkcheck.store.provenance import HOW_TO_TRUST
 from linkcheck.store.runs import Run
 
 MAX_FILE_BYTES = 500_000_000
@@ -41,6 +42,8 @@ def fix_links(
     """The repairs for a stored run. Only with `write` does a file change."""
     with existing_store(os.fspath(db)) as store:
         found = find_run(store, str(run))
+        if not store.is_trusted:
+            raise OptionError(f"a store that was made elsewhere may not name the files to repair; {HOW_TO_TRUST}")
         if found.options.site or found.app:
             raise OptionError(f"run {found.id} did not read files on this machine, so there is nothing to write to")
         fixer = _Fixer(found, run_began(store, found.id), other_sites, Wayback(found.options) if wayback else None)
