@@ -50,8 +50,13 @@ _INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
 
 def fold(text: str) -> str:
     """Text without the differences that a reader does not see: case, spacing, and the shape of an apostrophe."""
-    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("\u2019", "'")
-    return " ".join(plain.casefold().split())
+    return " ".join(_fold_letters(text).split())
+
+
+def _fold_letters(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("\u2019", "'").casefold()
 
 
 class _Glance(NamedTuple):
@@ -97,6 +102,20 @@ class Page:
     def visible_text(self) -> str:
         """The title and the body's text, folded."""
         return fold(_drawn(self.new_tree()).text if self.is_html else self.source)
+
+    def shows(self, text: str) -> bool:
+        """Whether `visible_text` has it, once folded. This is the quicker way for a text that few pages have."""
+        wanted = fold(text)
+        loosely = r"\s*+".join(map(re.escape, wanted.split()))
+        return bool(re.search(loosely, self._run_together)) and wanted in self.visible_text
+
+    @cached_property
+    def _run_together(self) -> str:
+        """`visible_text` but for its spaces, which are most of its cost."""
+        if not self.is_html:
+            return self.visible_text
+        remove(tree := self.new_tree(), _UNSEEN)
+        return _fold_letters(tree.text)
 
     def text_under(self, selector: str) -> str:
         """The visible text of what a CSS selector matches; with none, of the page without its footer's figures."""

@@ -55,7 +55,7 @@ def _part_of(page: Page, selector: str) -> Page | None:
 
 def _failure(page: Page, rules: TextRules) -> str | None:
     for text in rules.failure_text:
-        if fold(text) in page.visible_text:
+        if page.shows(text):
             return text
     if rules.failure_regex and page.quick:
         raise TooComplex  # A pattern can take any time, on a page of any size.
