@@ -6,6 +6,7 @@ from typing import IO, Self
 from weakref import WeakKeyDictionary
 
 from linkcheck.engine.link_check import Check
+from linkcheck.net.fetch import SMALL_BYTES
 from linkcheck.verdicts.evidence import Reply
 
 _TIMER_SLACK = 0.05  # libcurl's clock and ours start a moment apart.
@@ -26,6 +27,11 @@ class Capture:
         if reply.fault:
             truncated = "time" if reply.seconds >= max_time - _TIMER_SLACK else "disconnect"
         return cls(reply, reply.spool, reply.spool.tell(), time.time() - reply.seconds, truncated)
+
+    @property
+    def is_small(self) -> bool:
+        """It is in memory, and making a record of it takes less time than handing that work to a thread."""
+        return self.size <= SMALL_BYTES
 
     @property
     def broke_off(self) -> bool:

@@ -59,7 +59,8 @@ class WarcRecorder(Component):
             return request
         if self._file:
             # Waited for, so that no result is committed before its records are written.
-            await self._writer.write(partial(self._file.add, check.url.wire, capture, _secret_headers(check, request)))
+            adding = partial(self._file.add, check.url.wire, capture, _secret_headers(check, request))
+            await self._writer.write(adding, is_brief=capture.is_small)
         if self._makes_objects:
             last_captures[check] = capture
         else:

@@ -1,15 +1,17 @@
 """The one WARC file of a run."""
 
+import gzip
 import os
 import stat
+import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from filelock import FileLock, Timeout
-from warcio.archiveiterator import ArchiveIterator
-from warcio.exceptions import ArchiveLoadFailed
 
 from linkcheck.archive import warc
 from linkcheck.archive.capture import Capture
@@ -18,12 +20,15 @@ from linkcheck.store.database import Lock
 from linkcheck.store.runs import Run
 from linkcheck.version import VERSION
 
+_WARCINFO_LINES = 20
+
 
 class RunFile:
     """While it is open, a small file beside it says how much of it is whole. A resumed run cuts it off there."""
 
     def __init__(self, path: str, run: Run) -> None:
         self._path = path
+        self._is_gzipped = path.lower().endswith(".gz")
         self._mark_path = Path(f"{path}.whole")
         self._resumed = run.is_resumed and run.done > 0
         self._run_name = f"linkcheck run {run.id} of {run.created_at}"
@@ -52,7 +57,7 @@ class RunFile:
     def add(self, uri: str, capture: Capture, secret_headers: Collection[str]) -> None:
         with self._translating_errors():
             response = warc.response(uri, capture)
-            if response.rec_type == "response":
+            if response.fields["WARC-Type"] == "response":
                 self._append([response, warc.request(uri, capture, response, secret_headers)])
             else:
                 self._append([response])
@@ -68,7 +73,7 @@ class RunFile:
         file, self._file = self._file, None
         if file is None:
             raise OutputError(f"cannot write {self._path}")
-        warc.write(file, added, compress=self._path.lower().endswith(".gz"))
+        file.writelines(warc.encode(added, compress=self._is_gzipped))
         file.flush()
         self._mark.seek(0)
         self._mark.write(b"%020d" % file.tell())
@@ -80,9 +85,11 @@ class RunFile:
 
     def _is_of_this_run(self) -> bool:
         try:
-            with open(self._path, "rb") as file:
-                return f"{self._run_name}\r\n".encode() in next(ArchiveIterator(file)).raw_stream.read(1000)
-        except (FileNotFoundError, StopIteration, ArchiveLoadFailed):
+            with gzip.open(self._path) if self._is_gzipped else open(self._path, "rb") as file:
+                # Line by line, since what follows the first record may have been cut off.
+                lines = islice(iter(partial(file.readline, 1000), b""), _WARCINFO_LINES)
+                return f"isPartOf: {self._run_name}\r\n".encode() in lines
+        except (FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error):
             return False
 
     @contextmanager

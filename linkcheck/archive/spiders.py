@@ -1,6 +1,6 @@
 """`scrapy crawl archive`: a check that stores an object for each link."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
 import orjson
@@ -51,7 +51,7 @@ class ArchiveSpider(CheckSpider):
             if whole and (whole.broke_off or result.reason is Reason.REDIRECT_LOOP):
                 whole = None
             for name, uri in self._objects_of(opened, check).items():
-                await self._writer.write(partial(self._store, name, uri, whole, result))
+                await self._writer.write(partial(self._store, name, _object_of(uri, whole, result), whole))
         finally:
             if capture:
                 capture.body.close()
@@ -77,15 +77,20 @@ class ArchiveSpider(CheckSpider):
             for given in occurrences_of(self.crawl.store, opened.of.run.id, opened.target)
         }
 
-    def _store(self, name: str, uri: str, capture: Capture | None, result: Result) -> None:
-        from linkcheck.archive import warc  # Every crawl imports this module, and warcio is an extra.
-
+    def _store(self, name: str, pieces: Iterable[bytes], capture: Capture | None) -> None:
         with self._storage.creating(name, capture.size if capture else 0) as file:
-            if capture:
-                record = warc.response(uri, capture)
-            else:
-                record = warc.failure(uri, result.message, attempted=result.verdict is not Verdict.SKIPPED)
-            warc.write(file, [record])
+            for piece in pieces:
+                file.write(piece)
+
+
+def _object_of(uri: str, capture: Capture | None, result: Result) -> Iterable[bytes]:
+    """A large one is made as it is written."""
+    from linkcheck.archive import warc  # Every crawl imports this module, and isal is an extra.
+
+    if capture is None:
+        return warc.encode([warc.failure(uri, result.message, attempted=result.verdict is not Verdict.SKIPPED)])
+    pieces = warc.encode([warc.response(uri, capture)])
+    return [b"".join(pieces)] if capture.is_small else pieces
 
 
 def _tell_of_body(result: Result, capture: Capture) -> str | None:

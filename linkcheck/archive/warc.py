@@ -3,14 +3,16 @@
 import io
 import re
 import time
+from base64 import b32encode
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+from hashlib import sha1
 from http.client import responses
-from typing import IO, Any
+from typing import IO, NamedTuple
 from urllib.parse import quote
+from uuid import uuid4
 
 from isal import isal_zlib
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
 from linkcheck.archive.capture import Capture
 from linkcheck.items import timestamp
@@ -19,19 +21,53 @@ from linkcheck.urls import mask_password
 _SECRET_HEADERS = frozenset({"authorization", "proxy-authorization", "cookie"})
 _ORIGINAL = b"X-Archive-Orig-"  # How replay tools mark a header that no longer describes the body.
 _STATUS_LINE = re.compile(rb"HTTP/(\d)\S*\s+\d+[ \t]*(.*)")
-_BUILDER = WARCWriter(None, warc_version="1.1")
-
-Record = Any  # warcio's ArcWarcRecord
+_PIECE_BYTES = 256_000
 
 
-def write(file: IO[bytes], records: Iterable[Record], *, compress: bool = True) -> None:
+class Record(NamedTuple):
+    fields: dict[str, str]  # Without its length and digests.
+    http_head: bytes
+    payload: IO[bytes]
+
+
+def encode(records: Iterable[Record], *, compress: bool = True) -> Iterator[bytes]:
     """Each record is a gzip member of its own, so that a reader can start at any."""
     for record in records:
-        WARCWriter(_GzipMember(file) if compress else file, gzip=False).write_record(record)
+        yield from _gzipped(_bytes_of(record)) if compress else _bytes_of(record)
+
+
+def _bytes_of(record: Record) -> Iterator[bytes]:
+    block, payload = sha1(record.http_head, usedforsecurity=False), sha1(usedforsecurity=False)
+    for piece in _pieces_of(record.payload):
+        block.update(piece)
+        payload.update(piece)
+    fields = record.fields | {"WARC-Block-Digest": f"sha1:{b32encode(block.digest()).decode()}"}
+    if fields["WARC-Type"] != "warcinfo":
+        fields["WARC-Payload-Digest"] = f"sha1:{b32encode(payload.digest()).decode()}"
+    fields["Content-Length"] = str(len(record.http_head) + record.payload.tell())
+    yield b"WARC/1.1\r\n%s\r\n%s" % (_field_lines(fields), record.http_head)
+    yield from _pieces_of(record.payload)
+    yield b"\r\n\r\n"
+
+
+def _pieces_of(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(partial(file.read, _PIECE_BYTES), b"")
+
+
+def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    compressor = isal_zlib.compressobj(wbits=31)  # zlib would cost more CPU than all the rest of a link's check.
+    yield from map(compressor.compress, pieces)
+    yield compressor.flush()
+
+
+def _field_lines(fields: dict[str, str]) -> bytes:
+    return "".join([f"{name}: {value}\r\n" for name, value in fields.items()]).encode(errors="replace")
 
 
 def warcinfo(file_name: str, fields: dict[str, str]) -> Record:
-    return _BUILDER.create_warcinfo_record(_one_line(file_name), fields)
+    own = {"WARC-Filename": _one_line(file_name), "Content-Type": "application/warc-fields"}
+    return Record(_common_fields("warcinfo", time.time()) | own, b"", io.BytesIO(_field_lines(fields)))
 
 
 def response(uri: str, capture: Capture) -> Record:
@@ -40,9 +76,8 @@ def response(uri: str, capture: Capture) -> Record:
         fields["WARC-IP-Address"] = reply.address
     if capture.truncated:
         fields["WARC-Truncated"] = capture.truncated
-    capture.body.seek(0)
     if not (reply.head and uri.startswith("http")):  # From an FTP server, perhaps through a web proxy.
-        return _record("resource", uri, capture.at, None, capture.body, capture.size, fields)
+        return _record("resource", uri, capture.at, None, capture.body, fields)
     status_line = _STATUS_LINE.match(reply.head[0].rstrip())
     major, phrase = status_line.groups() if status_line else (b"1", b"")
     if major != b"1":
@@ -51,7 +86,7 @@ def response(uri: str, capture: Capture) -> Record:
     version = b"HTTP/1.0" if reply.head[0].startswith(b"HTTP/1.0") else b"HTTP/1.1"
     first = b"%s %d %s" % (version, reply.status, phrase or responses.get(reply.status, "Unknown").encode())
     head = [first, *_true_to_body(_header_lines(reply.head[1:]), capture.size)]
-    return _record("response", uri, capture.at, head, capture.body, capture.size, fields)
+    return _record("response", uri, capture.at, head, capture.body, fields)
 
 
 def request(uri: str, capture: Capture, answer: Record, secret_names: Collection[str]) -> Record:
@@ -61,31 +96,31 @@ def request(uri: str, capture: Capture, answer: Record, secret_names: Collection
         name = line.partition(b":")[0]
         secret = (lower := name.decode("latin-1").lower()) in _SECRET_HEADERS or lower in secret_names
         head.append(name + b": ***" if secret else line)
-    fields = {"WARC-Concurrent-To": answer.rec_headers.get_header("WARC-Record-ID")}
-    return _record("request", uri, capture.at, head, io.BytesIO(), 0, fields)
+    fields = {"WARC-Concurrent-To": answer.fields["WARC-Record-ID"]}
+    return _record("request", uri, capture.at, head, io.BytesIO(), fields)
 
 
 def failure(uri: str, why: str, *, attempted: bool) -> Record:
     """What stands for a link that gave no reply."""
     first = b"HTTP/1.0 599 Connection Error" if attempted else b"HTTP/1.0 599 Request Error"
-    return _record("response", uri, time.time(), [first, f"Error: {_one_line(why)}".encode()], io.BytesIO(), 0, {})
+    return _record("response", uri, time.time(), [first, f"Error: {_one_line(why)}".encode()], io.BytesIO(), {})
 
 
 def _record(
-    kind: str, uri: str, at: float, head: list[bytes] | None, body: IO[bytes], size: int, fields: dict[str, str]
+    kind: str, uri: str, at: float, head: list[bytes] | None, body: IO[bytes], fields: dict[str, str]
 ) -> Record:
-    http = _Head(head) if head else None
-    if http and not uri.startswith("http"):  # An FTP link's failure. warcio sees no HTTP headers under its address.
-        body, size, http = io.BytesIO(http.headers_buff), len(http.headers_buff), None
-    return _BUILDER.create_warc_record(
-        re.sub(r"[^!-~]+", lambda found: quote(found[0]), uri),
-        kind,
-        body,
-        size,
-        f"application/http;msgtype={kind}" if head else "application/octet-stream",
-        {"WARC-Date": timestamp(at), **fields},
-        http_headers=http,
-    )
+    http = b"\r\n".join([*head, b"", b""]) if head else b""
+    if http and not uri.startswith("http"):  # An FTP link's failure. Readers see no HTTP headers under its address.
+        body, http = io.BytesIO(http), b""
+    own = {
+        "WARC-Target-URI": re.sub(r"[^!-~]+", lambda found: quote(found[0]), uri),
+        "Content-Type": f"application/http;msgtype={kind}" if head else "application/octet-stream",
+    }
+    return Record(_common_fields(kind, at) | own | fields, http, body)
+
+
+def _common_fields(kind: str, at: float) -> dict[str, str]:
+    return {"WARC-Type": kind, "WARC-Record-ID": f"<{uuid4().urn}>", "WARC-Date": timestamp(at)}
 
 
 def _header_lines(lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -111,29 +146,3 @@ def _true_to_body(lines: Iterable[bytes], size: int) -> Iterator[bytes]:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-class _Head(StatusAndHeaders):  # type: ignore[misc]
-    """Header lines that are written as they came. warcio would escape every byte beyond ASCII."""
-
-    def __init__(self, lines: list[bytes]) -> None:
-        super().__init__(lines[0].decode("latin-1"), [])
-        self.headers_buff = b"\r\n".join([*lines, b"", b""])
-
-    def compute_headers_buffer(self, header_filter: object = None) -> None:
-        pass
-
-
-class _GzipMember:
-    """In place of warcio's own, whose zlib at level 9 costs more CPU than all the rest of a link's check."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._compressor = isal_zlib.compressobj(wbits=31)
-
-    def write(self, data: bytes) -> None:
-        self._file.write(self._compressor.compress(data))
-
-    def flush(self) -> None:
-        """warcio calls this once, at the record's end."""
-        self._file.write(self._compressor.flush())

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from scrapy import signals
 
@@ -20,13 +20,21 @@ class ArchiveWriter:
         self._threads = ThreadPoolExecutor(threads, "archive")
         self._backpressure = Backpressure(crawl.scheduler, MAX_BACKLOG)
         self._failed = False
+        self._jobs: set[Future[None]] = set()  # Those that the threads have not finished.
         crawl.crawler.signals.connect(self.close, signals.engine_stopped)
 
-    async def write(self, writing: Callable[[], None]) -> None:
-        """A failure stops the crawl. It raises Interrupted, so the link gets no result and stays pending."""
+    async def write(self, writing: Callable[[], None], *, is_brief: bool = False) -> None:
+        """A failure stops the crawl. It raises Interrupted, so the link gets no result and stays pending.
+
+        Brief work is done on the spot, if no thread is writing.
+        """
         try:
+            if is_brief and not self._jobs:
+                return self._unless_stopped(writing)
             with self._backpressure:
-                await asyncio.wrap_future(self._threads.submit(self._unless_stopped, writing))
+                self._jobs.add(job := self._threads.submit(self._unless_stopped, writing))
+                job.add_done_callback(self._jobs.discard)
+                await asyncio.wrap_future(job)
         except LinkcheckError as problem:
             self.fail(problem)
             raise Interrupted from None
