@@ -7,13 +7,19 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from io import TextIOWrapper
+from json.encoder import encode_basestring, encode_basestring_ascii
+from types import NoneType
 from typing import IO, Any
 
 from linkcheck.items import Result
+from linkcheck.reports.spelling import Columns, Spelling, cell_text, flat, side_by_side
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠](?![\d.,]*$)")
+__all__ = ["RowExporter", "TableExporter", "cell_text", "spreadsheet_text", "xml_escaped"]
+
+_STARTS_NO_FORMULA = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789[")
+_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@＝＠]|[+\-＋－](?![\d.,]*$))")
 _NOT_PLAIN_XML = re.compile('[\x00-\x1f\ufffe\uffff&<>"]')
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.\-\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0131\u0410-\u044f\u4e00-\u9fa5]")
@@ -24,7 +30,7 @@ class RowExporter:
 
     def __init__(
         self,
-        file: IO[bytes] | None = None,
+        file: IO[bytes],
         *,
         fields_to_export: Mapping[str, str] | Iterable[str] | None = None,
         encoding: str | None = None,
@@ -33,8 +39,7 @@ class RowExporter:
         dont_fail: bool = True,
         **of_format: Any,
     ) -> None:
-        if file is not None:
-            self.file = file
+        self.file = file
         self.fields_to_export, self.export_empty_fields = fields_to_export, export_empty_fields
         self.encoding, self.indent = encoding, indent
         self._of_format = of_format
@@ -58,24 +63,47 @@ class RowExporter:
             scrapys = PythonItemExporter(fields_to_export=fields, export_empty_fields=self.export_empty_fields)
             return scrapys.get_serialized_fields(item, default_value, include_empty)
         row = item.row()
-        if fields is None or fields == list(row):
+        if fields is None:
             return row.items()
-        if isinstance(fields, Mapping):
-            return [(heading, row.get(name)) for name, heading in fields.items()]
-        return [(name, row.get(name)) for name in fields]
+        return zip(fields.values() if isinstance(fields, Mapping) else fields, map(row.get, fields), strict=True)
 
     def headings(self) -> list[str]:
         fields = self.fields_to_export or ()
         return list(fields.values() if isinstance(fields, Mapping) else fields)
 
 
-class JsonLinesExporter(RowExporter):
+class TableExporter(RowExporter):
+    def export_columns(self, columns: Columns) -> None:
+        """Many rows, as `export_item` would write them but several times sooner. It knows no keywords of a format."""
+        raise NotImplementedError
+
+
+class JsonLinesExporter(TableExporter):
     def __init__(self, file: IO[bytes], **keywords: Any) -> None:
         super().__init__(file, **keywords)
         self.encoder = json.JSONEncoder(**{"ensure_ascii": not self.encoding, "default": _as_json, **self._of_format})
+        encode = self.encoder.encode
+        self._spelling = Spelling(
+            text=encode_basestring_ascii if self.encoder.ensure_ascii else encode_basestring,
+            other=encode,
+            by_type={int: repr, NoneType: lambda _: "null", list: lambda each: encode(each) if each else "[]"},
+        )
 
     def export_item(self, item: Any) -> None:
-        self._write(self.encoder.encode(dict(self.get_serialized_fields(item))) + "\n")
+        self._write(self._object(item) + "\n")
+
+    def export_columns(self, columns: Columns) -> None:
+        self._write(self._objects(columns, "", "\n"))
+
+    def _object(self, item: Any) -> str:
+        is_whole = self.fields_to_export is None and isinstance(item, Result)
+        return self.encoder.encode(item.row() if is_whole else dict(self.get_serialized_fields(item)))
+
+    def _objects(self, columns: Columns, before: str, after: str) -> str:
+        parts: list[str | list[str]] = []
+        for name, column in zip(self.headings(), columns, strict=True):
+            parts += (", " if parts else before + "{", self._spelling.of(name), ": ", self._spelling.of_column(column))
+        return side_by_side([*parts, "}" + after], len(columns[0]))
 
     def _write(self, text: str) -> None:
         self.file.write(text.encode(self.encoding or "utf-8"))
@@ -88,14 +116,21 @@ class JsonExporter(JsonLinesExporter):
         self._write("[" + self._line_end)
 
     def export_item(self, item: Any) -> None:
-        self._write(self._comma + self.encoder.encode(dict(self.get_serialized_fields(item))))
-        self._comma = "," + self._line_end
+        self._write_members(self._object(item))
+
+    def export_columns(self, columns: Columns) -> None:
+        comma = "," + self._line_end
+        self._write_members(self._objects(columns, comma, "").removeprefix(comma))
 
     def finish_exporting(self) -> None:
         self._write(self._line_end + "]")
 
+    def _write_members(self, members: str) -> None:
+        self._write(self._comma + members)
+        self._comma = "," + self._line_end
 
-class _TextExporter(RowExporter):
+
+class _TextExporter(TableExporter):
     def __init__(self, file: IO[bytes], errors: str | None, **keywords: Any) -> None:
         super().__init__(file, **keywords)
         self.stream = TextIOWrapper(file, self.encoding or "utf-8", errors, newline="", write_through=True)
@@ -112,18 +147,33 @@ class CsvExporter(_TextExporter):
         super().__init__(file, errors, **keywords)
         self.include_headers_line = include_headers_line
         self.csv_writer = csv.writer(self.stream, **self._of_format)
+        self._spelling = Spelling(
+            text=_csv_cell,
+            other=lambda value: _csv_cell(cell_text(value)),
+            by_type={int: repr, float: repr, NoneType: lambda _: "", list: _csv_list},
+        )
 
     def start_exporting(self) -> None:
         if self.include_headers_line and self.fields_to_export:
-            self.csv_writer.writerow(map(spreadsheet_text, self.headings()))
+            self._write_row(self.headings())
             self.include_headers_line = False
 
     def export_item(self, item: Any) -> None:
         if not self.fields_to_export:
             self.fields_to_export = [name for name, _ in self.get_serialized_fields(item)]
             self.start_exporting()
-        cells = self.get_serialized_fields(item, default_value="", include_empty=True)
-        self.csv_writer.writerow([spreadsheet_text(flat(value)) for _, value in cells])
+        self._write_row([value for _, value in self.get_serialized_fields(item, default_value="", include_empty=True)])
+
+    def export_columns(self, columns: Columns) -> None:
+        parts = [part for column in columns for part in (",", self._spelling.of_column(column))]
+        self.stream.write(side_by_side([*parts[1:], "\r\n"], len(columns[0])))
+
+    def _write_row(self, values: list[Any]) -> None:
+        """The library is for another dialect, and for a lone cell, which needs quotes if it is empty."""
+        if self._of_format or len(values) == 1:
+            self.csv_writer.writerow([spreadsheet_text(flat(value)) for value in values])
+        else:
+            self.stream.write(",".join(self._spelling.of_each(values)) + "\r\n")
 
 
 class XmlExporter(_TextExporter):
@@ -132,15 +182,22 @@ class XmlExporter(_TextExporter):
     ) -> None:
         super().__init__(file, "xmlcharrefreplace", **keywords)
         self.item_element, self.root_element = item_element, root_element
+        self._gap = f"\n{' ' * self.indent}" if self.indent else ""
+        self._start, self._end = f"<{item_element}>", f"{self._gap[:1]}</{item_element}>\n"
 
     def start_exporting(self) -> None:
         self.stream.write(f'<?xml version="1.0" encoding="{self.stream.encoding}"?>\n<{self.root_element}>')
         self.stream.write("" if self.indent is None else "\n")
 
     def export_item(self, item: Any) -> None:
-        gap = f"\n{' ' * self.indent}" if self.indent else ""
-        fields = "".join([gap + _element(name, value) for name, value in self.get_serialized_fields(item)])
-        self.stream.write(f"<{self.item_element}>{fields}{gap[:1]}</{self.item_element}>\n")
+        fields = "".join([self._gap + _element(name, value) for name, value in self.get_serialized_fields(item)])
+        self.stream.write(self._start + fields + self._end)
+
+    def export_columns(self, columns: Columns) -> None:
+        parts: list[str | list[str]] = [self._start]
+        for (start, end), column in zip(map(_tags, self.headings()), columns, strict=True):
+            parts += (self._gap + start, _XML.of_column(column), end)
+        self.stream.write(side_by_side([*parts, self._end], len(columns[0])))
 
     def finish_exporting(self) -> None:
         self.stream.write(f"</{self.root_element}>")
@@ -154,38 +211,45 @@ def _as_json(value: Any) -> Any:
     return ScrapyJSONEncoder().default(value)
 
 
-def flat(value: Any) -> Any:
-    """A value for one cell: warnings are joined by spaces, and anything else that nests is JSON."""
-    if not isinstance(value, list | dict):
-        return value
-    if isinstance(value, list) and all(isinstance(word, str) and " " not in word for word in value):
-        return " ".join(value)
-    return json.dumps(value, ensure_ascii=False)
-
-
 def spreadsheet_text(value: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula. A plain number needs none."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def cell_text(value: Any) -> str:
-    return value if type(value) is str else "" if value is None else str(flat(value))
+def _csv_cell(text: str) -> str:
+    """As `csv.writer` has it, which takes several times as long since it goes character by character."""
+    if text[:1] not in _STARTS_NO_FORMULA:
+        text = spreadsheet_text(text)
+    if "," in text or '"' in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def _csv_list(values: list[Any]) -> str:
+    return _csv_cell(flat(values)) if values else ""
 
 
 def xml_escaped(text: str) -> str:
     """For an element or an attribute. A character that XML cannot hold becomes U+FFFD."""
+    if text.isprintable() and not ("&" in text or "<" in text or ">" in text or '"' in text):
+        return text
     return _NOT_PLAIN_XML.sub(lambda found: _ENTITIES.get(found[0], "\ufffd"), text)
 
 
 def _element(name: str, value: Any) -> str:
-    if isinstance(value, dict):
-        inside = "".join([_element(str(key), inner) for key, inner in value.items()])
-    elif isinstance(value, list):
-        inside = "".join([_element("value", inner) for inner in value])
-    else:
-        inside = "" if value is None else xml_escaped(str(value))
     start, end = _tags(name)
-    return start + inside + end
+    return start + _XML.of(value) + end
+
+
+def _xml_content(value: Any) -> str:
+    if isinstance(value, dict):
+        return "".join(map(_element, map(str, value), value.values()))
+    if isinstance(value, list):
+        return "".join(map(partial(_element, "value"), value)) if value else ""
+    return xml_escaped(str(value))
+
+
+_XML = Spelling(text=xml_escaped, other=_xml_content, by_type={int: repr, NoneType: lambda _: ""})
 
 
 @lru_cache(maxsize=1000)

@@ -20,7 +20,9 @@ from linkcheck.items import Result
 from linkcheck.options import Options
 from linkcheck.reasons import Verdict
 from linkcheck.reports import EXPORTERS, MEDIA_TYPES, REPORT_FORMATS
+from linkcheck.reports.exporters import TableExporter
 from linkcheck.reports.view import View
+from linkcheck.store.columns import is_complete, read_columns
 from linkcheck.store.database import Store
 from linkcheck.store.lists import lists_of
 from linkcheck.store.notes import notes_of
@@ -131,17 +133,21 @@ def write_outputs(store: Store, view: View, outputs: Iterable[Output]) -> list[O
 
 
 def _export(store: Store, view: View, format_: str, file: IO[bytes]) -> None:
-    make = resolve_name(EXPORTERS[format_])
+    make, run = resolve_name(EXPORTERS[format_]), view.run
     if format_ in REPORT_FORMATS:
-        exporter = make(file, view=view, run_notes=partial(notes_of, store, view.run.id))
-        results = read_results(store, view.run.id)
+        exporter = make(file, view=view, run_notes=partial(notes_of, store, run.id))
+        results = read_results(store, run.id)
     else:
         view, keywords = exporter_keywords(store, view, format_)
         exporter = make(file, fields_to_export=view.columns, indent=0, **keywords)
         results = (row for result in _stored(store, view) for row in view.rows(result))
     exporter.start_exporting()
-    for result in results:
-        exporter.export_item(result)
+    if isinstance(exporter, TableExporter) and not view.only and not view.keep and is_complete(store, run):
+        for columns in read_columns(store, run, history=view.history):
+            exporter.export_columns(columns)
+    else:
+        for result in results:
+            exporter.export_item(result)
     exporter.finish_exporting()
 
 

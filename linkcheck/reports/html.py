@@ -13,8 +13,8 @@ import orjson
 from linkcheck.items import COLUMNS, FOUND_COLUMN, History, Result, Trend
 from linkcheck.reasons import WORST_FIRST
 from linkcheck.reports.causes import failing_causes
-from linkcheck.reports.exporters import cell_text
 from linkcheck.reports.listing import place_of, shown_target
+from linkcheck.reports.spelling import cell_text
 from linkcheck.reports.tally import ReportExporter, host_of
 from linkcheck.reports.terminal import printable
 from linkcheck.store.places import target_of_result

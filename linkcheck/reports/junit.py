@@ -10,7 +10,8 @@ from typing import IO, Any
 
 from linkcheck.items import Result
 from linkcheck.reasons import Verdict
-from linkcheck.reports.exporters import RowExporter, cell_text, xml_escaped
+from linkcheck.reports.exporters import RowExporter, xml_escaped
+from linkcheck.reports.spelling import cell_text
 from linkcheck.reports.view import FAIL_ON, is_of_kind
 
 
@@ -18,8 +19,7 @@ class JunitExporter(RowExporter):
     """What `linkcheck check` exits with 1 for is a failure. Any other link that is not ok is skipped."""
 
     def __init__(self, file: IO[bytes], *, fail_on: frozenset[str] = FAIL_ON, **kwargs: Any) -> None:
-        super().__init__(dont_fail=True, **kwargs)
-        self.file = file
+        super().__init__(file, **kwargs)
         self._fail_on = fail_on
         self._tests = self._failures = self._skipped = self._ms = 0
         self._names: Counter[int] = Counter()  # By hash, to keep a long run small.

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from linkcheck.items import Result, Trend
 from linkcheck.reasons import WORST_FIRST, Reason
 from linkcheck.reports.causes import FAILING
-from linkcheck.reports.exporters import cell_text
 from linkcheck.reports.listing import PLACES_PER_TARGET, place_of, shown_target
+from linkcheck.reports.spelling import cell_text
 from linkcheck.reports.tally import MAX_GROUPS, ReportExporter, own_columns
 from linkcheck.reports.terminal import printable
 from linkcheck.store.places import target_of_result

@@ -13,14 +13,8 @@ from linkcheck.reports.terminal import printable
 from linkcheck.reports.view import FAIL_ON, kinds_named
 from linkcheck.store.database import Store
 from linkcheck.store.notes import notes_of
-from linkcheck.store.results import (
-    any_reply,
-    count_reasons,
-    count_trends,
-    count_warnings,
-    examples,
-    examples_of_warning,
-)
+from linkcheck.store.results import any_reply, count_warnings, examples, examples_of_warning
+from linkcheck.store.run_pages import count as count_results
 from linkcheck.store.runs import Run, select_runs
 from linkcheck.verdicts.status import OUR_FAULTS
 
@@ -42,9 +36,9 @@ _COLOURS = {Verdict.OK: "green", Verdict.BROKEN: "red", Verdict.INVALID: "magent
 class Summary:
     def __init__(self, store: Store, run: Run) -> None:
         self.run = run
-        self.reasons = count_reasons(store, run.id)
+        counts = count_results(store, run.id)
+        self.reasons, self.trends = counts.reasons, counts.trends
         self.verdicts = by_verdict(self.reasons)
-        self.trends = count_trends(store, run.id)
         self.warnings = count_warnings(store, run.id)
         self.unchecked = run.total - self.verdicts.total()
         self.offline = (
@@ -142,7 +136,7 @@ def list_runs(store: Store) -> Iterator[str]:
     """A table, with the newest run last."""
     yield f"{'run':>5}  {'started':20}  {'links':>9}  {'failing':>9}  {'unsure':>9}  list"
     for run in select_runs(store, "loaded_at IS NOT NULL ORDER BY id"):
-        verdicts = by_verdict(count_reasons(store, run.id))
+        verdicts = count_results(store, run.id).verdicts
         counts = (run.total, verdicts[Verdict.BROKEN] + verdicts[Verdict.INVALID], verdicts[Verdict.UNSURE])
         title = run.title + (f" (from {run.app})" if run.app else "")
         state = "" if run.finished_at else f"  [unfinished: {run.total - run.done:,} to go]"

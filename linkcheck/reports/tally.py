@@ -7,8 +7,9 @@ from typing import IO, Any, NamedTuple
 from linkcheck.items import FOUND_COLUMN, Result, Trend
 from linkcheck.reasons import Reason, Verdict
 from linkcheck.reports.causes import FAILING, by_verdict
-from linkcheck.reports.exporters import RowExporter, cell_text
+from linkcheck.reports.exporters import RowExporter
 from linkcheck.reports.listing import shown_target
+from linkcheck.reports.spelling import cell_text
 from linkcheck.reports.terminal import printable
 from linkcheck.reports.view import View
 from linkcheck.store.places import target_of_result

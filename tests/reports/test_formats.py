@@ -14,7 +14,7 @@ from linkcheck.items import COLUMNS
 from linkcheck.options import Options
 from linkcheck.reports import html
 from linkcheck.reports.files import export_run
-from linkcheck.reports.sheets import results
+from linkcheck.reports.sheets import book
 from linkcheck.store.database import Store
 from linkcheck.store.results import record
 from tests.support.stored import HOSTILE, start_run, stored_run
@@ -72,7 +72,7 @@ def test_what_xml_cannot_hold_is_replaced(export, format_):
 
 
 def test_no_csv_cell_is_a_formula(export):
-    cells = ["=1+1", " +A1", "-2+3", "@SUM(1)", "\t=1", "-1.5"]
+    cells = ["=1+1", " +A1", "-2+3", "@SUM(1)", "\t=1", "=1", "-1.5"]
     header, *rows = csv.reader(io.StringIO(export("csv", [(A, "ok", {"extra": {"=x": c}}) for c in cells]).decode()))
     assert header == [*COLUMNS, "'=x"]
     assert [row[-1] for row in rows] == [*(f"'{cell}" for cell in cells[:-1]), "-1.5"]
@@ -89,7 +89,7 @@ def test_a_workbook_has_filters_colours_and_no_formula(export):
 
 
 def test_what_a_sheet_or_cell_cannot_hold_goes_on_in_another_sheet(export, monkeypatch):
-    monkeypatch.setattr(results, "SHEET_ROWS", 4)
+    monkeypatch.setattr(book, "SHEET_ROWS", 4)
     long = "🙂" * 20_000
     found = sheets(export("xlsx", [(f"{A}{n}", "ok", {"extra": {"note": "" if n else long}}) for n in range(7)]))
     assert [row[1] for name in ("Results", "Results 2", "Results 3") for row in found[name][1:]] == [*range(1, 8)]

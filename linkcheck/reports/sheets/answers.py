@@ -2,13 +2,16 @@
 
 import pickle
 import re
-import sys
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from linkcheck.items import ANSWER_COLUMNS, COLUMNS, LINK_COLUMN, Result, TableRead
+from linkcheck.items import ANSWER_COLUMNS, COLUMNS, LINK_COLUMN, TableRead
 from linkcheck.reasons import WORST_FIRST, Verdict
+from linkcheck.reports.spelling import Columns
 from linkcheck.urls import mask_password
 
 RESULTS, NOTES = "Results", "linkcheck notes"
@@ -21,6 +24,7 @@ COLOURS = {  # Of the text, and behind it.
     Verdict.SKIPPED: ("#374151", "#E5E7EB"),
 }
 ANSWER_WIDTHS = (12, 50, 40)
+ROWS_PER_PAGE = 500
 
 
 class Answer(NamedTuple):
@@ -29,39 +33,51 @@ class Answer(NamedTuple):
     suggestion: str
 
 
-def spool(file: IO[bytes], result: Result, cells: list[Any]) -> None:
-    """`cells` are its row on the sheet of full results."""
-    warnings = f" Warning: {', '.join(result.warnings).replace('_', ' ')}." if result.warnings else ""
-    place = result.source, result.line, result.extra.get(LINK_COLUMN)
-    pickle.dump((place, result.input, result.verdict, result.message + warnings, result.suggestion, cells), file)
+def spool(path: Path, columns: Columns) -> None:
+    """Adds rows of the sheet of full results."""
+    with open(path, "ab") as file:
+        pickle.dump(columns, file)
+
+
+def spooled(path: Path) -> Iterator[Columns]:
+    with open(path, "rb") as file:
+        while file.peek(1):
+            yield pickle.load(file)
 
 
 class Answers:
     def __init__(self, path: Path, headings: list[str]) -> None:
-        self.headings, self.count, self._path = headings, 0, path
-        self._by_place: dict[tuple[str, int, str | None], Answer] = {}
-        for place, link, verdict, message, suggestion, _ in self._spooled():
-            self.count += 1
-            answer = Answer(verdict, sys.intern(message), suggestion or "")
-            if earlier := self._by_place.get(place):  # A cell with several links shows the worst, and names it.
-                named = answer._replace(message=f"{link}: {message}")
-                is_worse = WORST_FIRST.index(verdict) < WORST_FIRST.index(earlier.verdict)
-                answer = named if is_worse else earlier
-            self._by_place[place] = answer
+        self.headings, self.count, self.path = headings, 0, path
+        # By source and column of links, and then by line.
+        self._by_place: dict[tuple[str, str | None], dict[int, Answer]] = defaultdict(dict)
+        for columns in spooled(path):
+            self.count += len(columns[0])
+            self._add(dict(zip(headings, columns, strict=True)))
 
-    def at(self, table: TableRead, line: int, column: str) -> Answer | None:
-        answer = self._by_place.get((table.source, line, column))
-        if answer is None and column == next(iter(table.columns)):
-            return self._by_place.get((table.source, line, None))
-        return answer
+    def in_column(self, table: TableRead, column: str) -> dict[int, Answer]:
+        """By line. The rows of a table with one column of links do not name it."""
+        named = self._by_place[table.source, column]
+        if column != next(iter(table.columns)):
+            return named
+        unnamed = self._by_place[table.source, None]
+        return unnamed | named if named else unnamed
 
-    def full_rows(self) -> Iterator[list[Any]]:
-        return (record[-1] for record in self._spooled())
+    def _add(self, page: dict[str, Sequence[Any]]) -> None:
+        places = zip(page["source"], page.get(LINK_COLUMN, repeat(None)), strict=False)
+        answers = map(_answer, page["verdict"], page["message"], page["suggestion"], map(tuple, page["warnings"]))
+        for place, line, link, answer in zip(places, page["line"], page["input"], answers, strict=True):
+            by_line = self._by_place[place]
+            if not (earlier := by_line.get(line)):
+                by_line[line] = answer
+            elif WORST_FIRST.index(answer.verdict) < WORST_FIRST.index(earlier.verdict):
+                # A cell with several links shows the worst, and names it.
+                by_line[line] = answer._replace(message=f"{link}: {answer.message}")
 
-    def _spooled(self) -> Iterator[Any]:
-        with open(self._path, "rb") as file:
-            while file.peek(1):
-                yield pickle.load(file)
+
+@lru_cache(maxsize=1000)
+def _answer(verdict: Verdict, message: str, suggestion: str | None, warnings: tuple[str, ...]) -> Answer:
+    warned = f" Warning: {', '.join(warnings).replace('_', ' ')}." if warnings else ""
+    return Answer(verdict, message + warned, suggestion or "")
 
 
 def headings_for(column: str) -> list[str]:
@@ -95,7 +111,9 @@ def masked(text: str) -> str:
     return mask_password(text) if "@" in text and "://" in text else text
 
 
+def fits(text: str) -> bool:
+    return len(text) <= CELL_CHARACTERS or len(text.encode("utf-16-le", "replace")) <= 2 * 32_767
+
+
 def fitted(text: str) -> str:
-    if len(text) <= CELL_CHARACTERS or len(text.encode("utf-16-le", "replace")) <= 2 * 32_767:
-        return text
-    return f"{text[:CELL_CHARACTERS]}… [cut here; a CSV export has all of it]"
+    return text if fits(text) else f"{text[:CELL_CHARACTERS]}… [cut here; a CSV export has all of it]"

@@ -20,11 +20,12 @@ from openpyxl.utils.datetime import to_excel
 
 from linkcheck.items import ListRead, TableRead
 from linkcheck.reasons import Verdict
-from linkcheck.reports.exporters import cell_text
 from linkcheck.reports.sheets import answers as ours
 from linkcheck.reports.sheets.answers import ANSWER_WIDTHS, Answers
+from linkcheck.reports.sheets.book import is_exact_number
 from linkcheck.reports.sheets.moving import CannotMove, Gaps, has_room, insert_columns, move_widths, widen_filters
-from linkcheck.reports.sheets.results import is_exact_number, width_of
+from linkcheck.reports.sheets.results import width_of
+from linkcheck.reports.spelling import cell_text
 
 _NEW = len(ANSWER_WIDTHS)
 _TIED_TO_CELLS = re.compile(r"xl/(?:charts|pivot|drawings/drawing)")
@@ -106,8 +107,9 @@ def _write_answers(sheet: Any, table: TableRead, places: dict[str, int], answers
                 cell, beside = _put(sheet, table.header, at, heading), sheet.cell(table.header, start - 1)
                 cell.font, cell.fill, cell.border = copy(beside.font), copy(beside.fill), copy(beside.border)
                 cell.alignment = copy(beside.alignment)
+        by_line = answers.in_column(table, column)
         for line in range(table.header + 1, sheet.max_row + 1):
-            answer = answers.at(table, line, column)
+            answer = by_line.get(line)
             if answer or sheet.cell(line, start).value:  # An earlier run's must not pass for today's.
                 for at, value in enumerate(answer or [None] * _NEW, start):
                     _put(sheet, line, at, value or None)
@@ -120,7 +122,8 @@ def _add_results(book: Any, answers: Answers, notes: list[str]) -> None:
     for at, heading in enumerate(answers.headings, 1):
         _put(sheet, 1, at, heading).font = Font(bold=True)
         sheet.column_dimensions[get_column_letter(at)].width = width_of(heading)
-    for row, cells in enumerate(answers.full_rows(), 2):
+    rows = (cells for columns in ours.spooled(answers.path) for cells in zip(*columns, strict=True))
+    for row, cells in enumerate(rows, 2):
         for at, value in enumerate(cells, 1):
             if value not in (None, "", []):
                 _put(sheet, row, at, value)

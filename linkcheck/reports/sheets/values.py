@@ -7,8 +7,8 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import chain, islice
+from functools import lru_cache, partial
+from itertools import chain, islice, zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -16,16 +16,20 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from linkcheck.items import ListRead, TableRead
 from linkcheck.reasons import Verdict
-from linkcheck.reports.sheets import results
 from linkcheck.reports.sheets.answers import (
     ANSWER_WIDTHS,
+    ROWS_PER_PAGE,
     Answers,
     earlier_answers,
     fitted,
     headings_for,
     is_from_earlier_run,
     masked,
+    spooled,
 )
+from linkcheck.reports.sheets.book import Book, Sheet, boolean_cell, number_cell, text_cell
+from linkcheck.reports.sheets.results import ResultsSheet
+from linkcheck.reports.spelling import Spelling
 
 Row = tuple[int, list[Any]]  # Its line, and its cells.
 
@@ -42,7 +46,7 @@ _DATE = re.compile(r"(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9
 
 
 def write_values(path: Path, lists: Sequence[ListRead], answers: Answers, notes: list[str]) -> None:
-    book = results.Book(path)
+    book = Book(path)
     writer = _Writer(book, answers)
     for read in lists:
         content = io.BytesIO(zlib.decompress(read.content or b""))
@@ -51,10 +55,9 @@ def write_values(path: Path, lists: Sequence[ListRead], answers: Answers, notes:
             writer.write(name, _text_rows(content, read), read.tables[0], separator=read.separator)
         else:
             _write_workbook(writer, content, read)
-    sheet = results.ResultsSheet(book, answers.headings)
-    for cells in answers.full_rows():
-        sheet.add(cells)
-    sheet.finish()
+    sheet = ResultsSheet(book, answers.headings)
+    for columns in spooled(answers.path):
+        sheet.add(columns)
     book.close(notes)
 
 
@@ -84,16 +87,15 @@ def _write_workbook(writer: "_Writer", content: io.BytesIO, read: ListRead) -> N
         first = list(islice(rows, 1))
         if about.name in tables or not (first and is_from_earlier_run(about.name, first[0][1])):
             written = writer.write(about.name, chain(first, rows), tables.get(about.name))
-            if about.visible != SheetVisibleEnum.Visible and about.name not in tables and written.index:
+            if about.visible != SheetVisibleEnum.Visible and about.name not in tables:
                 written.hide()
 
 
 class _Writer:
-    def __init__(self, book: results.Book, answers: Answers) -> None:
+    def __init__(self, book: Book, answers: Answers) -> None:
         self._book, self._answers = book, answers
-        self._format = cache(lambda pattern: book.add_format({"num_format": pattern}))
 
-    def write(self, name: str, rows: Iterator[Row], table: TableRead | None, *, separator: str | None = None) -> Any:
+    def write(self, name: str, rows: Iterator[Row], table: TableRead | None, *, separator: str | None = None) -> Sheet:
         """`separator` is for a table of text, whose numbers and dates are yet to be read. Returns the first sheet."""
         header, top = 0, list(islice(rows, max(ROWS_FOR_WIDTHS, table.header if table else 0)))
         if table:
@@ -102,21 +104,17 @@ class _Writer:
             header = next((at for at, (line, _) in enumerate(top, 1) if line == table.header), 0)
             answered = self._answered(chain(top, rows), table, top[header - 1][1] if header else [])
             top, rows = list(islice(answered, len(top))), answered
-        first = sheet = self._add_sheet(name, top, header)
-        row = width = 0
-        for _, cells in chain(top, rows):
-            if row == results.SHEET_ROWS:
-                sheet, row = self._add_sheet(name, top, 0), 0
-            if sheet is first and row + 1 == header:
-                width = len(cells)
-                for column, cell in enumerate(cells):
-                    self._write_cell(sheet, row, column, cell, None, self._book.bold)
-            else:
-                for column, cell in enumerate(cells):
-                    self._write_cell(sheet, row, column, cell, separator)
-            row += 1
-        if width and sheet is first:
-            sheet.autofilter(header - 1, 0, row - 1, width - 1)
+        widths, spelling = _widths(top[max(0, header - 1) :]), self._spelling(separator)
+        first = sheet = self._book.add_sheet(name, widths)
+        for _, cells in top[: max(0, header - 1)]:
+            sheet.add([[cell] for cell in cells or [""]], spelling)
+        if header:
+            sheet.add_header([fitted(masked(str(cell))) for cell in top[header - 1][1]])
+        below = (cells or [""] for _, cells in chain(top[header:], rows))
+        while page := list(islice(below, min(ROWS_PER_PAGE, sheet.room or 1))):
+            if not sheet.room:
+                sheet = self._book.add_sheet(name, widths)
+            sheet.add(list(zip_longest(*page, fillvalue="")), spelling)
         return first
 
     def _answered(self, rows: Iterable[Row], table: TableRead, header: list[Any]) -> Iterator[Row]:
@@ -126,47 +124,48 @@ class _Writer:
             earlier = earlier_answers(header, column)
             places.append((at + 1, 0, column) if earlier is None else (earlier, len(ANSWER_WIDTHS), column))
         places.sort(reverse=True)
+        answers = {column: self._answers.in_column(table, column) for column in table.columns}
         for line, cells in rows:
             if line >= table.header:
                 cells += [""] * (places[0][0] - len(cells))
                 for at, replaced, column in places:
-                    ours = headings_for(column) if line == table.header else self._answers.at(table, line, column)
+                    ours = headings_for(column) if line == table.header else answers[column].get(line)
                     cells[at : at + replaced] = ours or [""] * len(ANSWER_WIDTHS)
             yield line, cells
 
-    def _add_sheet(self, name: str, top: list[Row], header: int) -> Any:
-        sheet = self._book.add_sheet(name)
-        widths: dict[int, int] = {}
-        for _, cells in top[max(0, header - 1) :]:
-            for column, cell in enumerate(cells):
-                widths[column] = max(widths.get(column, 8), min(len(str(cell)) + 3, 50))
-        for column, width in widths.items():
-            sheet.set_column(column, column, width)
-        if 0 < header <= 5:
-            sheet.freeze_panes(header, 0)
-        return sheet
+    def _spelling(self, separator: str | None) -> Spelling:
+        times = dict.fromkeys(_TIMES, self._time_cell)
+        return Spelling(
+            text=_own_text if separator is None else partial(self._typed_cell, separator),
+            other=self._book.spelling.of,
+            by_type={Verdict: self._book.spelling.of, float: number_cell, bool: boolean_cell, **times},
+        )
 
-    def _write_cell(
-        self, sheet: Any, row: int, column: int, cell: Any, separator: str | None, look: Any = None
-    ) -> None:
-        if cell == "":
-            return
-        if type(cell) is str and separator is not None and cell[-1].isdigit():
-            cell, look = self._typed(cell, separator)
-        if isinstance(cell, str):
-            sheet.write_string(
-                row, column, fitted(masked(cell)), self._book.looks[cell] if type(cell) is Verdict else look
-            )
-        elif type(cell) in _TIMES:
-            sheet.write_datetime(row, column, cell, self._format(_TIMES[type(cell)]))
-        else:
-            sheet.write(row, column, cell, look)
+    def _typed_cell(self, separator: str, text: str) -> str:
+        if text[-1:].isdigit() and text[0] in "-0123456789":
+            # Where semicolons separate, a point may mark thousands.
+            if (number := _NUMBER.fullmatch(text)) and not (separator == ";" and len(number[1] or "") == 3):
+                return number_cell(text, self._book.number_look(f"0.{'0' * len(number[1])}" if number[1] else "0"))
+            if date := _DATE.fullmatch(text):
+                with suppress(ValueError):
+                    return self._time_cell((datetime.datetime if date[1] else datetime.date).fromisoformat(text))
+        return _own_text(text)
 
-    def _typed(self, text: str, separator: str) -> tuple[Any, Any]:
-        # Where semicolons separate, a point may mark thousands.
-        if (number := _NUMBER.fullmatch(text)) and not (separator == ";" and len(number[1] or "") == 3):
-            return float(text), self._format(f"0.{'0' * len(number[1])}" if number[1] else "0")
-        if date := _DATE.fullmatch(text):
-            with suppress(ValueError):
-                return (datetime.datetime if date[1] else datetime.date).fromisoformat(text), None
-        return text, None
+    def _time_cell(self, time: Any) -> str:
+        return number_cell(_days(time), self._book.number_look(_TIMES[type(time)]))
+
+
+def _own_text(text: str) -> str:
+    return text_cell(fitted(masked(text)))
+
+
+@lru_cache(maxsize=10_000)
+def _days(time: Any) -> float:
+    from openpyxl.utils.datetime import to_excel  # It takes longer to import than a small sheet does to write.
+
+    return float(to_excel(time))
+
+
+def _widths(rows: list[Row]) -> list[int]:
+    columns = zip_longest(*(cells for _, cells in rows), fillvalue="")
+    return [max(8, min(max(len(str(cell)) for cell in column) + 3, 50)) for column in columns]
