@@ -80,7 +80,7 @@ def _show_checks(folder: str, site: str, outputs: Sequence[str]) -> int:
     streams = [output for output in outputs if output.partition(":")[0] == "-"]
     # The checks run in the samples' folder, and the user's files belong in the working one.
     asked = [f"--output={output if output in streams else os.path.abspath(output)}" for output in outputs]
-    checks = (
+    checks: tuple[tuple[str, list[str], list[str]], ...] = (
         ("A list", ["check", "urls.txt", "--failure-text", "out of stock", "--retries", "0"], asked),
         ("A folder of documents", ["check", "docs"], []),
         ("A site", ["site", f"{site}/"], []),

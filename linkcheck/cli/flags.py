@@ -100,7 +100,8 @@ class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
         if len(options) <= FEW_OPTIONS:
-            return super().format_options(ctx, formatter)
+            super().format_options(ctx, formatter)
+            return
         titles = {name: title for title, names in sections().items() for name in names}
         for title in _SECTIONS:
             listed = (each.get_help_record(ctx) for each in options if titles.get(each.name or "", COMMON) == title)
