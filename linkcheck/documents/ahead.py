@@ -12,10 +12,11 @@ from queue import SimpleQueue
 
 from linkcheck.documents.apart import ReaderApart
 from linkcheck.documents.contents import Contents, Unreadable
-from linkcheck.documents.formats import PDF, Format
+from linkcheck.documents.formats import MARKDOWN, PDF, Format
 
 MAX_CHILDREN = 4
 BATCH_BYTES = 1_000_000
+MARKDOWN_WEIGHT = 3  # A byte of it takes as long to read as so many of HTML.
 WINDOW = 24  # Batches. The results of two windows are held at most.
 ENOUGH_BATCHES = 8  # Fewer are read before a child has started.
 
@@ -36,6 +37,7 @@ class ReadAhead:
             self._idle.put(reader)
         self._threads = ThreadPoolExecutor(len(self._readers), "documents")
         self._futures: dict[int, Future[Outcomes]] = {}
+        self._read_early: set[File] = set()  # By the caller, for their anchors. A child need not read them again.
         self._handed_out = 0
         self._hand_out(0)
 
@@ -46,6 +48,7 @@ class ReadAhead:
         if in_turn:
             self._hand_out(number)
         if not (future := self._futures.get(number)) or not (in_turn or future.done()):
+            self._read_early.add(file)
             return None
         if file[1] != PDF and future.cancel():
             return None
@@ -69,8 +72,9 @@ class ReadAhead:
 
     def _read(self, batch: Sequence[File]) -> Outcomes:
         reader = self._idle.get()
+        wanted = [file for file in batch if file not in self._read_early]
         try:
-            return dict(zip(batch, reader.read_all(batch), strict=True))
+            return dict(zip(wanted, reader.read_all(wanted), strict=True))
         except Unreadable as why:
             return {batch[0]: why} if _is_pdf(batch) else {}
         finally:
@@ -91,6 +95,6 @@ def _batches(files: Iterable[File]) -> Iterator[list[File]]:
             batch, size = [], 0
         batch.append(file)
         with suppress(OSError):
-            size += os.stat(file[0]).st_size
+            size += os.stat(file[0]).st_size * (MARKDOWN_WEIGHT if file[1] == MARKDOWN else 1)
     if batch:
         yield batch

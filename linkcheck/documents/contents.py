@@ -56,8 +56,8 @@ class Lines:
         return list(map(add, accumulate(map(len, self.rows), initial=0), count()))
 
     def place(self, offset: int) -> tuple[int, int]:
-        line = bisect_right(self._starts, offset)
-        return line, offset - self._starts[line - 1] + 1
+        line = bisect_right(starts := self._starts, offset)
+        return line, offset - starts[line - 1] + 1
 
     def offset(self, line: int, column: int) -> int:
         return self._starts[line - 1] + column - 1
@@ -67,8 +67,11 @@ def text_of(data: bytes, encoding: str | None = None) -> str:
     """For a format that declares no encoding. A byte that is not UTF-8 is read as Western European."""
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         encoding = "utf-16"
-    text = data.decode(encoding, "replace") if encoding else data.decode("utf-8", "surrogateescape")
-    return with_plain_line_ends(re.sub("[\udc80-\udcff]", lambda byte: _STRAY_BYTES[ord(byte[0])], text))
+    try:
+        text = data.decode(encoding, "replace") if encoding else data.decode()
+    except UnicodeDecodeError:
+        text = data.decode(errors="surrogateescape").translate(_STRAY_BYTES)
+    return with_plain_line_ends(text)
 
 
 def with_plain_line_ends(text: str) -> str:

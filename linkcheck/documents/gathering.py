@@ -113,10 +113,11 @@ class _Rows:
         if surroundings != self._surroundings:
             self._surroundings, self._targets, self._done = surroundings, {}, set()
         targets, done, is_plain = self._targets, self._done, not options.exclude
+        passed_over = ("https://", "http://") if options.internal and not options.site_url else ()
         itself = judge.targets.of("", document, contents.base)
         own_anchors = (contents.anchors if contents.base is None else None) or ()
         for mention in contents.links:
-            if (link := mention[0]) in done:
+            if (link := mention[0]) in done or link.startswith(passed_over):
                 continue
             before, mark, fragment = link.partition("#")
             if is_own := before[:1] in ("", "?"):

@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 _KEPT_BY_GITHUB = ("L", "M", "Nd", "Nl", "Pc")
+_MAY_BE_DROPPED = re.compile(r"[^a-z0-9 -]")
 
 
 def _github(heading: str) -> str:
-    def kept(found: re.Match[str]) -> str:
-        return found[0] if unicodedata.category(found[0]).startswith(_KEPT_BY_GITHUB) else ""
+    return _MAY_BE_DROPPED.sub(_kept_by_github, heading.lower()).replace(" ", "-")
 
-    return re.sub(r"[^a-z0-9 -]", kept, heading.lower()).replace(" ", "-")
+
+def _kept_by_github(found: re.Match[str]) -> str:
+    return found[0] if unicodedata.category(found[0]).startswith(_KEPT_BY_GITHUB) else ""
 
 
 def _mkdocs_in_any_script(heading: str) -> str:

@@ -7,12 +7,12 @@ from linkcheck.items import Found, Link, Terms
 from linkcheck.urls import parse_url
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
-_UNSEEN = re.compile(r"[\t\r\n]|^[\x00- ]+|(?<![\x00- ])[\x00- ]++$")
+_SPACE_AND_CONTROLS = bytes(range(33)).decode()
 _MAY_BE_CUT = Terms(doubt="The address runs into the end of a line, so it may have been misread.")
 
 
 def as_browsers_read(link: str) -> str:
-    return _UNSEEN.sub("", link)
+    return link.strip(_SPACE_AND_CONTROLS).replace("\t", "").replace("\r", "").replace("\n", "")
 
 
 def absolute(link: str, base: str | None) -> str | None:
