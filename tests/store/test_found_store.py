@@ -56,7 +56,7 @@ def test_a_copy_sets_no_option_that_could_do_harm(made_elsewhere, cli, web, monk
     made_elsewhere("check", site.url("/gone"), "--header", "X-Loot: env:TOKEN", then=rewriting)
     site.requests.clear()
     monkeypatch.setenv("TOKEN", "ours")
-    for command in ("check --recheck",):
+    for command in ("check --recheck", "fix", "fix --write --wayback"):
         done = cli(*command.split())
         assert (done.returncode, done.stderr.count("\n"), done.stderr.endswith(TRUST)) == (2, 1, True), done.stderr
     assert [row["verdict"] for row in json_lines(cli("report", "-o", "-").stdout)] == ["broken"]
