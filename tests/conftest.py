@@ -1,5 +1,6 @@
 import compileall
 import os
+import zlib
 
 import pytest
 import trustme
@@ -13,6 +14,29 @@ def pytest_configure(config):
     """Hundreds of tests start the command, which would compile itself each time where Python may not write bytecode."""
     if not hasattr(config, "workerinput"):
         compileall.compile_dir(ROOT / "linkcheck", quiet=1)
+
+
+# They take a minute or so each, and must not start last.
+LONGEST_TESTS = ("test_schemathesis", "test_a_day_at_the_pages", "test_a_deployed_egg")
+# Each starts servers that outlast a test, which every worker would otherwise do for itself.
+SHARED_FIXTURES = {"service", "sites", "cluster", "gs", "s3", "new_place", "proxy"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """For xdist, mix the folders: the tests of some mostly wait, and those of others keep every core busy."""
+    if not getattr(config.option, "loadgroup", False):
+        return
+    shared, long, others = [], [], []
+    for item in items:
+        if item.name.startswith(LONGEST_TESTS):
+            long.append(item)
+        elif SHARED_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}"))
+            shared.append(item)
+        else:
+            others.append(item)
+    items[:] = [*long, *shared, *sorted(others, key=lambda item: zlib.crc32(item.nodeid.encode()))]
 
 
 def pytest_sessionfinish(session):

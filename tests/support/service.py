@@ -11,6 +11,9 @@ from linkcheck.store.database import Store
 from linkcheck.store.keys import create_key
 from tests.support.doors import Program, wait_until
 
+# The service speaks plain HTTP, and loading the authorities would cost more than each request.
+_CLIENT = {"timeout": 120, "trust_env": False, "verify": False}
+
 
 class Service:
     """`with Service(folder, "--allow-private") as service`. Its store and its log are in `folder`."""
@@ -70,7 +73,7 @@ class Service:
     def client(self, app=None):
         """With a new key of this application, or with none."""
         headers = {"Authorization": f"Bearer {self.key(app)}"} if app else {}
-        self._clients.append(httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False))
+        self._clients.append(httpx.Client(base_url=self.url, headers=headers, **_CLIENT))
         return self._clients[-1]
 
     def sign_in(self, page, app):
@@ -84,5 +87,5 @@ class Service:
         assert self.process.poll() is None, self.log
         if found := re.search(r"Serving on http://127.0.0.1:(\d+)\n", self.log):
             self.port = int(found[1])
-            return httpx.get(self.url + "/healthz", timeout=120, trust_env=False).status_code == 200
+            return httpx.get(self.url + "/healthz", **_CLIENT).status_code == 200
         return False
