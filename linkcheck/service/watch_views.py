@@ -9,7 +9,7 @@ from fastapi import Depends, HTTPException, Path
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from linkcheck.items import FOUND_COLUMN, Link, timestamp
-from linkcheck.reports.exporters import cell_text
+from linkcheck.reports.spelling import cell_text
 from linkcheck.service.alert_views import Event, events_of
 from linkcheck.service.context import Application as ApplicationName
 from linkcheck.service.context import TheStore

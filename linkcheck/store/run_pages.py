@@ -30,9 +30,6 @@ class Filter(NamedTuple):
     containing: str = ""
 
 
-EVERYTHING = Filter()
-
-
 class Counts(Counter[tuple[Reason, str]]):
     """By reason and trend, which is '' for none."""
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -110,14 +111,13 @@ def remove_urls(store: Store, app: str, urls: Iterable[str]) -> int:
     return len(removed)
 
 
-def remove(store: Store, app: str, watch_id: int) -> bool:
+def remove(store: Store, app: str, watch_id: int) -> None:
     """For a condition: the alerts that wait are still sent."""
-    return bool(store.execute("DELETE FROM watches WHERE id = ? AND app = ? RETURNING 1", (watch_id, app)))
+    store.execute("DELETE FROM watches WHERE id = ? AND app = ?", (watch_id, app))
 
 
-def ask_for_check(store: Store, app: str, watch_id: int) -> bool:
-    sql = "UPDATE watches SET queued = ? WHERE id = ? AND app = ? RETURNING 1"
-    return bool(store.execute(sql, (ASKED_FOR, watch_id, app)))
+def ask_for_check(store: Store, app: str, watch_id: int) -> None:
+    store.execute("UPDATE watches SET queued = ? WHERE id = ? AND app = ?", (ASKED_FOR, watch_id, app))
 
 
 def get(store: Store, app: str, watch_id: int) -> Watch | None:
@@ -157,12 +157,12 @@ def queued(store: Store, rank: int, host_and_app: str, limit: int) -> list[Watch
 
 
 def save_checked(store: Store, checked: Sequence[Watch]) -> None:
-    """A watch leaves the queue, unless someone has asked for a check since this one began."""
-    changes = ", ".join(f"{name} = new.column{at}" for at, name in enumerate(_CHECKED, 4))
+    """A watch leaves the queue, unless someone has asked for a check, or changed its texts, since this one began."""
+    changes = ", ".join(f"{name} = new.column{at}" for at, name in enumerate(_CHECKED, 5))
     store.execute_values(
-        f"UPDATE watches SET queued = iif(queued > new.column2, queued, 0), due = iif(paused, NULL, new.column3),"
-        f" {changes} FROM (VALUES {{values}}) AS new WHERE id = new.column1",
-        [(watch.id, watch.queued, watch.due, *(getattr(watch, name) for name in _CHECKED)) for watch in checked],
+        "UPDATE watches SET queued = iif(queued > new.column2 OR failure_text != new.column3, queued, 0),"
+        f" due = iif(paused, NULL, new.column4), {changes} FROM (VALUES {{values}}) AS new WHERE id = new.column1",
+        list(map(attrgetter("id", "queued", "failure_text", "due", *_CHECKED), checked)),
     )
 
 

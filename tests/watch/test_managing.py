@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import threading
 from itertools import count
 
 import pytest
@@ -9,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from linkcheck.store.database import Store
 from linkcheck.store.watches import set_client_webhook
-from tests.service.clients import results
+from tests.service.clients import held, results
 from tests.support.doors import wait_until
 from tests.support.watching import Watching
 from tests.support.web import page, reply
@@ -79,6 +80,17 @@ def test_a_watch_is_checked_when_added_by_its_own_failure_text_and_keeps_its_row
     metrics = text_string_to_metric_families(api.get(str(api.base_url.join("/metrics"))).text)
     samples = {(each.name, *each.labels.values()): each.value for family in metrics for each in family.samples}
     assert samples["linkcheck_watch_checks_total", "broken"] >= 1 and samples["linkcheck_watches", "ok"] >= 2
+
+
+def test_a_failure_text_that_is_set_during_a_check_is_tried_at_once(api, public):
+    release = threading.Event()
+    site = public(held(release))
+    api.post("/watches", json={"links": [site.url()], "check_now": False})
+    api.post("/watches/check?all=true")
+    wait_until(lambda: site.requests)
+    api.patch(f"/watches/{listed(api)[0]['id']}", json={"failure_text": ["reading room"]})
+    release.set()
+    assert settled(api)[0]["reason"] == "failure_text"
 
 
 def test_an_ads_link_with_a_macro_that_nothing_fills_is_refused(api):
