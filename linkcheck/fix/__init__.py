@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def fix_links(
         if found.options.site or found.app:
             raise OptionError(f"run {found.id} did not read files on this machine, so there is nothing to write to")
         fixer = _Fixer(found, run_began(store, found.id), other_sites, Wayback(found.options) if wayback else None)
-        for source, results in repairable_by_source(store, found.id, all_broken=wayback):
+        for source, results in _each_file_once(repairable_by_source(store, found.id, all_broken=wayback)):
             try:
                 fixer.fix(source, results, write)
             except NotReplaced as why:
@@ -59,6 +60,21 @@ def fix_links(
     if fixer.wayback and fixer.wayback.failure:
         fixer.fixes.problems.append(f"the Wayback Machine could not be asked about every link. {fixer.wayback.failure}")
     return fixer.fixes
+
+
+def _each_file_once(sources: Iterable[tuple[str, list[Result]]]) -> Iterator[tuple[str, list[Result]]]:
+    """A file that was also read through a symbolic link is repaired under its own name."""
+    seen, linked = set(), []
+    for source, results in sources:
+        if os.path.islink(source):
+            linked.append((source, results))
+        else:
+            seen.add(os.path.realpath(source))
+            yield source, results
+    for source, results in linked:
+        if (real := os.path.realpath(source)) not in seen:
+            seen.add(real)
+            yield source, results
 
 
 class _Fixer:

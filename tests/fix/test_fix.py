@@ -80,6 +80,17 @@ def test_a_redirect_map_and_a_link_that_stands_in_two_columns_are_left(web, chec
         assert (result.final_url, fixes.diff, len(fixes.left)) == (site.url("/new"), [], left)
 
 
+def test_a_file_with_several_names_is_repaired_once(cli, tmp_path):
+    (tmp_path / "setup.md").write_text("# Setup\n")
+    (tmp_path / "README.md").write_text("[a](Setup.md)\n")
+    (tmp_path / "INDEX.md").symlink_to("README.md")
+    assert cli("check", ".").returncode == 1
+    written = cli("fix", "--write")
+    assert (written.returncode, written.stderr) == (0, "Run 1: repaired 1 link in 1 file.\n")
+    assert (written.stdout.splitlines()[0], (tmp_path / "INDEX.md").is_symlink()) == ("--- a/README.md", True)
+    assert (tmp_path / "README.md").read_text() == "[a](setup.md)\n"
+
+
 def test_a_dead_citation_gets_the_copy_nearest_to_its_date(web, cli, tmp_path, monkeypatch):
     def archive(seen):
         asked = parse_qs(seen.target.partition("?")[2])
