@@ -25,7 +25,15 @@ def run(scale: float) -> None:
     with serve() as web:
         pages = max(LINKS_PER_HOST, int(PAGES * scale))
         print(f"\n{pages:,} HTTPS pages of 30 kB, {LINKS_PER_HOST} to a host")
-        headings = ["Command", "Seconds", "Links/s", "Of check's rate", "CPU ms a link", "Peak MB", "Stored kB a link"]
+        headings = [
+            "Command",
+            "Seconds",
+            "Links/s",
+            "Times check's time",
+            "CPU ms a link",
+            "Peak MB",
+            "Stored kB a link",
+        ]
         print_table(headings, _pages(web, pages))
         megabytes = max(1, int(LARGE_MB * scale))
         print(f"\nOne download of {megabytes:,} MB that does not compress")
@@ -37,7 +45,7 @@ def _pages(web: Web, pages: int) -> Iterator[list[object]]:
     for number, (name, job) in enumerate(JOBS.items()):
         took = timed([LINKCHECK, *job, listed, "--db", f"{number}.db"], web.folder, allowed_exits=[0])
         checking = checking or took.seconds
-        rates = [pages / took.seconds, checking / took.seconds, 1000 * took.cpu_seconds / pages]
+        rates = [pages / took.seconds, took.seconds / checking, 1000 * took.cpu_seconds / pages]
         yield [name, took.seconds, *rates, took.peak_mb, _take_stored_bytes(web.folder) / pages / 1000]
 
 

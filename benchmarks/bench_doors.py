@@ -39,13 +39,16 @@ def seconds(web: Web, command: list[str], links: int) -> float:
 
 
 def rows(web: Web, large: int) -> Iterator[tuple[object, ...]]:
+    plain = 0.0
     for door, command in DOORS.items():
-        yield door, seconds(web, command, 10), seconds(web, command, large)
-    yield "`linkcheck --help`", min(timed([LINKCHECK, "--help"], web.folder).seconds for _ in range(3)), ""
+        taken = seconds(web, command, large)
+        plain = plain or taken
+        yield door, seconds(web, command, 10), taken, taken / plain
+    yield "`linkcheck --help`", min(timed([LINKCHECK, "--help"], web.folder).seconds for _ in range(3)), "", ""
 
 
 def run(scale: float) -> None:
-    large = int(10_000 * scale)
+    large = int(5000 * scale)
     os.environ["SCRAPY_SETTINGS_MODULE"] = "linkcheck.settings"
     with serve() as web:
-        print_table(["Door or option", "10 links, s", f"{large:,} links, s"], rows(web, large))
+        print_table(["Door or option", "10 links, s", f"{large:,} links, s", "Times `check`'s time"], rows(web, large))
