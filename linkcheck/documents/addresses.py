@@ -12,11 +12,15 @@ STARTS = re.compile(
     r"|(?<![\w./=-])(?:(?:doi: ?)?10\.\d{4,9}/|arxiv: ?(?=[\w.-]+[./]\d)|hdl: ?(?=\d)))",
     re.IGNORECASE,
 )
+# Every start has one of these in its first few characters. They are found ten times as fast.
+HINT = re.compile(r"[:.](?:(?<=:)//|(?i:(?<=www\.)|(?<=10\.)|(?<=arxiv:)|(?<=hdl:)))")
+_MOST_BEFORE_HINT = len("doi: 10")
 _SENTENCE_MARKS = "?!.,:;*_~'"
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 # Chinese and Japanese put no space after a link, so their punctuation ends it, as do typographic quotes and dashes.
 _ENDS = r'\s<>"`\x00-\x1f\u200b\u2014\u2018\u2019\u201c\u201d\u2026\xab\xbb\u3001-\u3011\uff01-\uff0f\uff1a-\uff1f'
 _BEFORE_CAPTION = re.compile(r"[^?\[]*+(?<!://)(?=\[)")  # A query and an IPv6 host may hold square brackets.
+_BRACKET = re.compile(r"[][(){}]")
 _ENTITY = re.compile(r"&(?:amp|#\d+|#x[0-9a-fA-F]+);")
 _SICI = re.compile(r"<[^\s<>]{1,40}>(?=\d\.\d\.)")  # Older DOIs have a part like <1661::AID-SIM1>3.0.CO;2-2.
 
@@ -24,12 +28,20 @@ _SICI = re.compile(r"<[^\s<>]{1,40}>(?=\d\.\d\.)")  # Older DOIs have a part lik
 def addresses_in(text: str, stops: str = "", undo: Callable[[str], str] = str) -> Iterator[tuple[str, int, str]]:
     """Each as written, its offset and its address. `stops` also end one, and `undo` undoes the format's escapes."""
     end = 0
-    for start in STARTS.finditer(text):
+    for start in starts_in(text):
         if start.start() >= end:
             written = trimmed(run_from(text, start, stops))
             end = start.start() + len(written)
             if url := address_of(undo(written)):
                 yield written, start.start(), url
+
+
+def starts_in(text: str) -> Iterator[re.Match[str]]:
+    """The matches of STARTS."""
+    at = 0
+    while (hint := HINT.search(text, at)) and (start := STARTS.search(text, max(at, hint.start() - _MOST_BEFORE_HINT))):
+        yield start
+        at = start.end()
 
 
 def run_from(text: str, start: re.Match[str], stops: str = "") -> str:
@@ -45,7 +57,7 @@ def trimmed(run: str) -> str:
     if caption := _BEFORE_CAPTION.match(run := run.partition("[^")[0]):
         run = caption[0]
     depth = dict.fromkeys(_CLOSERS.values(), 0)
-    for bracket in re.finditer(r"[][(){}]", run):
+    for bracket in _BRACKET.finditer(run):
         opener = _CLOSERS.get(bracket[0], bracket[0])
         depth[opener] += 1 if opener == bracket[0] else -1
         if depth[opener] < 0:

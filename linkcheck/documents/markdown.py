@@ -8,7 +8,7 @@ from typing import Any
 
 import pyromark
 
-from linkcheck.documents.addresses import STARTS, address_of, addresses_in, run_from, trimmed, without_escapes
+from linkcheck.documents.addresses import HINT, STARTS, address_of, addresses_in, run_from, trimmed, without_escapes
 from linkcheck.documents.contents import NOT_LINKS, Address, Contents, Lines, Mention, blanked
 from linkcheck.documents.ignoring import IGNORE_WORD, without_ignored
 from linkcheck.documents.slugs import slugs_of
@@ -30,7 +30,6 @@ _SWALLOWING_TAG = re.compile(
 _HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>((?:[^<]++|<(?!/?h[1-6]))*+)</h[1-6]", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(?<!\\)\[\^\w+\]")
 _BEFORE_DESTINATION = re.compile(rb"\](?:\(|:)[\s>]*<?")
-_MAY_HOLD_ADDRESS = re.compile(r"://|www\.|10\.\d{4}|:(?:(?<=arxiv:)|(?<=hdl:))", re.IGNORECASE)
 
 Span = tuple[int, int]
 
@@ -194,7 +193,7 @@ class _Reader:
             self._add_undefined(*note.span())
         if self._slugs != "github" and "{" in words:
             self._ids.update(_GIVEN_ID.findall(words))
-        if not self._open_links and _MAY_HOLD_ADDRESS.search(words):
+        if not self._open_links and HINT.search(words):
             self._add_addresses(*self._span(span))
 
     def _add_addresses(self, start: int, end: int) -> None:

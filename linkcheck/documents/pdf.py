@@ -6,13 +6,14 @@ A link's line is its page, and its column is its number on that page.
 import ctypes
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from linkcheck.documents.addresses import STARTS, address_of, run_from, trimmed
+from linkcheck.documents.addresses import STARTS, address_of, run_from, starts_in, trimmed
 from linkcheck.documents.contents import Address, Contents, Unreadable, text_of
 
 MAX_LINES = 8  # That one address is followed over.
@@ -62,11 +63,11 @@ def _annotations(document: Any, page: Any) -> Iterator[tuple[str, Box]]:
 def _in_text(text_page: Any, annotated: list[Box], is_last_page: bool) -> Iterator[tuple[str, str, bool]]:
     text, end = text_page.get_text_range(), 0
     wide = [found.start() for found in re.finditer("[\U00010000-\U0010ffff]", text)]  # PDFium counts these twice.
-    for start in STARTS.finditer(text):
+    for start in starts_in(text):
         if start.start() < end:
             continue
         written, end = _over_lines(text, start, is_last_page)
-        index = start.end() - 1 + sum(at < start.start() for at in wide)
+        index = start.end() - 1 + bisect_left(wide, start.start())
         if annotated and _is_covered(text_page, index, annotated):
             end = start.start() + len(run_from(text, start))
         elif url := address_of(joined := trimmed(written.replace(_LINE_END, ""))):

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from linkcheck.documents.addresses import STARTS, starts_in
 from linkcheck.documents.contents import Unreadable
 from linkcheck.documents.formats import format_of, read_as
 from linkcheck.documents.uploads import read_upload
@@ -145,6 +146,14 @@ def test_a_stray_byte_spoils_nothing_around_it():
 def test_headings_become_anchors(slugs, expected):
     text = "# A & `b` *c*\n\nA & b c\n---\n\n## 1. Über_x\n## हिन्दी\n## Given {#own}\n\n<h2>HTML</h2>\n"
     assert read("a.md", text, slugs).anchors - {""} == set(expected.split())
+
+
+def test_the_quick_search_for_addresses_misses_none():
+    rng = random.Random(5)
+    pieces = ["https://", "FTP://", "Www.", "doi: ", "10.1000/", "arXiv: ", "hdl:", "e.com", "2101.1", "é", *" \n.:/"]
+    for _ in range(2000):
+        text = "".join(rng.choices(pieces, k=rng.randrange(10)))
+        assert [each.span() for each in starts_in(text)] == [each.span() for each in STARTS.finditer(text)], text
 
 
 def test_mkdocs_notes_are_not_code():

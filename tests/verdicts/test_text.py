@@ -19,6 +19,7 @@ def test_failure_text_matches_what_a_visitor_sees(web, check):
         "case and space": page(body="STOCK\n  ÉPUISÉ"),
         "entities": page(body="stock&nbsp;&eacute;puis&#233;"),
         "inline tags": page(body="<b>sto</b>ck <i>épuisé</i>"),
+        "blocks": page(body="<p>stock</p><p>épuisé</p>"),
         "header charset": reply(200, "stock épuisé".encode("cp1252"), content_type="text/html; charset=latin1"),
         "meta charset": reply(
             200, "<meta charset=macintosh>stock épuisé".encode("mac-roman"), content_type="text/html"
@@ -29,6 +30,7 @@ def test_failure_text_matches_what_a_visitor_sees(web, check):
     }
     unseen = {tag: page(body=f"Tea<{tag}>stock épuisé</{tag}>") for tag in ("script", "style", "noscript", "template")}
     unseen["attribute"] = page(body='<p title="stock épuisé">Tea<!-- stock épuisé -->')
+    unseen["one word"] = page(body="stock<b>épuisé</b>")
     unseen["not text"] = reply(200, "stock épuisé", content_type="application/pdf")
     found = judged(web, check, seen | unseen | {"cut": [CUT_SHORT]}, failure_text="Stock épuisé", retries=0)
     assert found == dict.fromkeys(seen, "failure_text") | dict.fromkeys(unseen, "ok") | {"cut": "text_unchecked"}
