@@ -8,6 +8,7 @@ import orjson
 
 from linkcheck.items import FOUND_COLUMN, History, Result
 from linkcheck.store.database import Store
+from linkcheck.store.frontier import last_row
 from linkcheck.store.results import ANSWER, RESULTS_PER_PAGE, read_results, record
 from linkcheck.store.reuse import reuse_results
 from linkcheck.store.runs import Run
@@ -33,6 +34,11 @@ _COPY = (
     f" nullif(column7, 0), nullif(column8, 0), {_COPIED}"
     " FROM (VALUES {values}) CROSS JOIN links ON links.id = column1"
 )
+_COUNT_COPIES = """
+INSERT INTO run_counts SELECT run, reason, coalesce(link_trend, ''), count(*) FROM links
+WHERE id > ? AND (verdict != 'ok' OR link_trend IS NOT NULL) GROUP BY 1, 2, 3
+ON CONFLICT DO UPDATE SET links = links + excluded.links
+"""
 # A target that waits for an answer holds back the rows for the further places of all others.
 _CLOSE_TARGETS = """
 UPDATE targets SET notable = 0 WHERE run = :run AND notable IS NULL AND NOT EXISTS (
@@ -58,7 +64,9 @@ def settle_rows(store: Store, run: Run, result_for: Callable[[str], tuple[Result
                     results.append(result)
                     copies += [(row_id, *place) for place in further]
             record(store, results)
+            before = last_row(store)
             added = store.execute_values(_COPY, copies)
+            store.execute(_COUNT_COPIES, (before,))
             store.execute("UPDATE runs SET total = total + ?, done = done + ? WHERE id = ?", (added, added, run.id))
             run.total += added
         if options.callback and after and not run.done:
