@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Sequence
 
 from linkcheck.reasons import Finding, Reason
 from linkcheck.urls import DEFAULT_PORTS, OtherScheme, Url, address_of_identifier, parse_url, rough_host
@@ -13,6 +14,9 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _HOST_AND_PORT = re.compile(r"(?:[^:/?#]*\.[^:/?#]*|localhost):\d*(?:[/?#]|$)", re.IGNORECASE)
 # A link that parsing would leave as it is. Most are, and this is many times quicker.
 _AS_SENT = re.compile(r"https?://([a-z0-9.-]{1,253})(?::(?!80/|443/)[1-9]\d*)?(?:/(?!\.)[!$%&(-.0-;=?-Z_a-z~]*+)++")
+_LINES_AS_SENT = re.compile(f"^{_AS_SENT.pattern}$", re.MULTILINE)
+# A site's name alone, with or without a scheme, as in most lists of whole sites.
+_SITE = re.compile(r"(https?://)?((?:(?!xn--)[a-z0-9-]{1,63}\.){1,3}[a-z]{2,24})")
 _AUTHORITY = re.compile(r"[^/\\?#]*")
 _DOTTED_QUAD = re.compile(r"\d+\.\d+\.\d+\.\d+(?::\d*)?")
 _HOST_NAME = re.compile(r"\[.*\]|(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
@@ -43,6 +47,8 @@ def target_of(text: str, keep_fragment: bool = False) -> tuple[str, str]:
     """The host and the address that all spellings of a link share. What is no single link is its own address."""
     if found := _AS_SENT.fullmatch(text):
         return found[1], text
+    if found := _SITE.fullmatch(text):
+        return found[2], f"{text}/" if found[1] else text
     if "\n" in text or text.startswith("file:") or isinstance(forms := read_input(text), Finding):
         return rough_host(text), text
     url = forms[0]
@@ -50,6 +56,13 @@ def target_of(text: str, keep_fragment: bool = False) -> tuple[str, str]:
         bare = text.partition("#")[0]  # A space before the fragment is sent, and one at a link's end is not.
         return url.host, text if keep_fragment or bare[-1] <= " " else bare
     return url.host, (url if keep_fragment else url._replace(fragment=None)).with_password
+
+
+def hosts_if_as_sent(texts: Sequence[str]) -> list[str] | None:
+    """What `target_of` gives for each, found at once. None unless each of them is its own address."""
+    lines = "\n".join(texts)
+    hosts = _LINES_AS_SENT.findall(lines)
+    return hosts if len(hosts) == len(texts) == lines.count("\n") + 1 else None
 
 
 def fragment_of(text: str) -> str | None:
