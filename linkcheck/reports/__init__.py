@@ -10,7 +10,7 @@ EXPORTERS = {
     "jsonl": "linkcheck.reports.exporters.JsonLinesExporter",
     "jsonlines": "linkcheck.reports.exporters.JsonLinesExporter",
     "jl": "linkcheck.reports.exporters.JsonLinesExporter",
-    "xml": "linkcheck.reports.exporters.XmlExporter",
+    "xml": "linkcheck.reports.xml.XmlExporter",
     "md": "linkcheck.reports.markdown.MarkdownExporter",
     "markdown": "linkcheck.reports.markdown.MarkdownExporter",
     "junit": "linkcheck.reports.junit.JunitExporter",

@@ -3,9 +3,11 @@
 import base64
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from importlib import resources
-from itertools import count
+from itertools import count, repeat
+from operator import attrgetter, methodcaller
 from typing import IO, Any
 
 import orjson
@@ -14,7 +16,7 @@ from linkcheck.items import COLUMNS, FOUND_COLUMN, History, Result, Trend
 from linkcheck.reasons import WORST_FIRST
 from linkcheck.reports.causes import failing_causes
 from linkcheck.reports.listing import place_of, shown_target
-from linkcheck.reports.spelling import cell_text
+from linkcheck.reports.spelling import Spelling, cell_text
 from linkcheck.reports.tally import ReportExporter, host_of
 from linkcheck.reports.terminal import printable
 from linkcheck.store.places import target_of_result
@@ -24,6 +26,7 @@ GROUPS_SHOWN = 200
 CHANGES_SHOWN = 4
 
 _NO_HISTORY = History()
+_TEXTS = Spelling(text=str, other=cell_text, by_type={int: repr})
 
 
 def content_security_policy() -> str:
@@ -87,14 +90,18 @@ class HtmlExporter(ReportExporter):
         """Each distinct text once, and the cells, row after row, as numbers that stand for those texts."""
         found = self.tally.finds_links
         own = list(dict.fromkeys(name for row in rows for name in row.extra if name != FOUND_COLUMN or not found))
+        pasts = [row.history or _NO_HISTORY for row in rows]
+        columns: list[Iterable[Any]] = [map(attrgetter(name), rows) for name in COLUMNS]
+        columns += [*(map(attrgetter(name), pasts) for name in History._fields), map(host_of, rows)]
+        if found:
+            columns += [map(shown_target, map(target_of_result, rows)), map(place_of, rows)]
+        columns += [map(methodcaller("get", name), map(attrgetter("extra"), rows)) for name in own]
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        cells: list[int] = []
-        for row in rows:
-            values = row.row()
-            ours = (*(values[name] for name in COLUMNS), *(row.history or _NO_HISTORY), host_of(row))
-            if found:
-                ours += (shown_target(target_of_result(row)), place_of(row))
-            cells += [numbers[cell_text(value)] for value in (*ours, *map(row.extra.get, own))]
+        cells = [0] * (len(rows) * len(columns))
+        for place, column in enumerate(columns if rows else ()):
+            texts = _TEXTS.of_column(list(column))
+            in_order = repeat(texts, len(rows)) if isinstance(texts, str) else texts
+            cells[place :: len(columns)] = map(numbers.__getitem__, in_order)
         table = {
             "ours": [*COLUMNS, *History._fields, "host", *(("target", "place") if found else ())],
             "own": own,

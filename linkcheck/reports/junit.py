@@ -10,9 +10,10 @@ from typing import IO, Any
 
 from linkcheck.items import Result
 from linkcheck.reasons import Verdict
-from linkcheck.reports.exporters import RowExporter, xml_escaped
+from linkcheck.reports.exporters import RowExporter
 from linkcheck.reports.spelling import cell_text
 from linkcheck.reports.view import FAIL_ON, is_of_kind
+from linkcheck.reports.xml import xml_escaped
 
 
 class JunitExporter(RowExporter):
