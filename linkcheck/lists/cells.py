@@ -1,8 +1,10 @@
 """Finding the link in a line or a cell."""
 
 import re
+from functools import partial
 
 from linkcheck.errors import InputError
+from linkcheck.items import Link
 from linkcheck.urls import address_of_identifier
 
 _FULL = r"(?:https?|ftp)://(?:[^\s/?#@]*@)?(?:[^\s/?#,;|\"]+)"
@@ -15,6 +17,9 @@ _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b
 _QUOTES = {'"': '"', "'": "'", "<": ">", "“": "”", "‘": "’", "„": "“”", "«": "»"}
 NO_LINK = ("", "--")
 COMMENTS = ("#", "// ", "```")  # The last is left by copying from a chat or a README.
+
+# Takes all of a Link's fields as one tuple, at half the cost of Link(): for the paths that millions of lines take.
+new_link = partial(tuple.__new__, Link)
 
 
 class NoLinks(InputError):

@@ -28,6 +28,7 @@ _NETWORKS = ("ifsearch", "ifcontent")
 _CONDITIONS = frozenset((*_DEVICES, *_NETWORKS, "ifnative", "ifpla"))
 _GAP = re.compile("\0(\\w+)\0")  # Stands for a macro with no value, until its place in the address is known.
 _UNKNOWN = re.compile(r"\{\{?[a-z_][\w.]*\}\}?", re.IGNORECASE)
+_ON_PHONE = Terms(first_on_phone=0)
 _BEFORE_QUERY = re.compile("[^?#]*")
 # Google's exports put a space or a semicolon between parameters. Microsoft's put "; ", and escape one in a value.
 _PARAMETER_NAME = re.compile(r"(?:^|(?<!\\)[;,\s])\s{0,9}+(?:\{_?(\w+)\}|(?<!\S\s)_?(\w+)|_(\w+))\s*=")
@@ -53,6 +54,8 @@ class _Unfilled(Exception):
 
 def resolve_macros(link: str, ad: Ad = Ad()) -> tuple[tuple[str, ...] | None, Terms | None]:  # noqa: B008
     """The forms that clicks can take, as `Link.targets` has them: none for a link that the row cannot complete."""
+    if link and "{" not in link and not ad.suffix:
+        return None, _ON_PHONE if ad.on_phone else None
     tracking = tuple(re.findall(r"(?:^|[?&])([\w.-]+)=", ad.suffix)) if ad.suffix else ()
     terms = Terms(first_on_phone=0 if ad.on_phone else None, tracking=tracking)
     forms: tuple[str, ...] | None = None

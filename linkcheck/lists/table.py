@@ -8,13 +8,13 @@ from typing import Any
 from linkcheck.errors import InputError
 from linkcheck.items import LINK_COLUMN, Link, Terms
 from linkcheck.lists import choice
-from linkcheck.lists.cells import NO_LINK, Labelled, NoLinks, is_meant_as_link, is_path, tidy
+from linkcheck.lists.cells import NO_LINK, Labelled, NoLinks, is_meant_as_link, is_path, new_link, tidy
 from linkcheck.lists.columns import distinct_names, final_url_column, listed, place_of, words_of
 from linkcheck.lists.limits import MAX_COLUMNS, MAX_MISSING_CELLS
 from linkcheck.lists.macros import Ad, resolve_macros
 from linkcheck.lists.paths import expected_target, with_base
 from linkcheck.lists.reading import Reading, Sheet, compared, condition_of
-from linkcheck.lists.typed import links_in
+from linkcheck.lists.typed import is_bare, links_in
 from linkcheck.urls import mask_password
 
 Row = tuple[int, list[Any]]  # Its line, and its cells.
@@ -61,16 +61,21 @@ class Table:
     def links(self, rows: Iterable[Row]) -> Iterator[Link]:
         """Each row has a cell for each column."""
         any_link = any_path = False
+        source = self._sheet.source
         for line, cells in rows:
             if self._conditions and not self._is_wanted(cells):
                 self._sheet.rows_left_out += 1
                 continue
             if self._undecided and any(map(cells.__getitem__, self._undecided)):
                 self._decide(cells)
+            extra = {name: cells[at] for at, name in self._others}
+            if self._lone is not None and is_bare(text := cells[self._lone]):
+                any_link = any_link or is_meant_as_link(text)
+                yield new_link((source, line, text, extra or None, None, None, None, None))
+                continue
             found = [(at, link) for at in self.chosen for link in links_in(cells[at], among_words=True)]
             if len(self.chosen) > 1:
                 found = [each for each in found if not choice.is_blank(each[1])] or found[:1]
-            extra = {name: cells[at] for at, name in self._others}
             for at, text in found:
                 link = self._link(line, cells, at, text, extra)
                 if not any_link:
@@ -97,7 +102,7 @@ class Table:
             targets, terms = resolve_macros(text, Ad(final_url, parameters, suffix, at in self._landing, on_phone))
         if at in self._redirected and (expected := links_in(self._text(cells, self._expected))[0]):
             terms = (terms or Terms())._replace(expected=mask_password(expected_target(expected, base)))
-        link = Link(self._sheet.source, line, text, own or None, targets, None, terms)
+        link = new_link((self._sheet.source, line, text, own or None, targets, None, terms, None))
         return with_base(link, base) if base else link
 
     def _choose(self, sample: Iterable[list[Any]]) -> None:
@@ -137,6 +142,9 @@ class Table:
         self._keys = {at: names[at] if uses[names[at]] == 1 else self._distinct[at] for at in self.chosen}
         self._on_phone = [at for at in self.chosen if _MOBILE.search(words_of(names[at]))]
         self._landing = [at for at in self.chosen if _LANDING.search(words_of(names[at]))] or self.chosen[:1]
+        # The one column of links, if nothing else in a row bears on them.
+        has_terms = self._on_phone or self._redirected or self._suffix is not None or self._options.base_url
+        self._lone = self.chosen[0] if len(self.chosen) == 1 and not has_terms else None
         sheet.checked = [names[at] for at in self.chosen]
         sheet.others = [names[at] for at in rest if at != self._expected]
         sheet.passed_over = {names[at]: why for at, why in self._passed_over.items()}

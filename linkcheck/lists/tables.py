@@ -54,8 +54,12 @@ def _shown(cells: list[str], paths_count: bool) -> list[str]:
 
 
 def _evened(rows: Iterable[Row], header: list[str], table: Table, source: str, separator: str) -> Iterator[Row]:
-    for line, cells in rows:
+    for row in rows:
+        line, cells = row
         if cells == header:  # As where several exports are joined.
+            continue
+        if len(cells) == len(header) == len(table.names):
+            yield row
             continue
         if len(cells) > len(header) and (width := _filled_width(cells)) > len(header):
             if header and separator in (",", ";", "|") and any(_may_be_cut(cells, at) for at in table.chosen):

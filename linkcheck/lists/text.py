@@ -4,13 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import chain, islice
+from itertools import chain, count, islice, repeat
 from typing import TextIO
 
 from linkcheck.errors import InputError
 from linkcheck.items import Link, Terms
-from linkcheck.lists.cells import COMMENTS, NO_LINK, NoLinks, is_full_link, is_meant_as_link, is_path, tidy
+from linkcheck.lists.cells import COMMENTS, NO_LINK, NoLinks, is_full_link, is_meant_as_link, is_path, new_link, tidy
 from linkcheck.lists.columns import is_link_heading
 from linkcheck.lists.decoding import rewound
 from linkcheck.lists.limits import MAX_LINE
@@ -19,7 +18,15 @@ from linkcheck.lists.paths import paths_as_links, with_base
 from linkcheck.lists.reading import Reading
 from linkcheck.lists.table import Row
 from linkcheck.lists.tables import read_table
-from linkcheck.lists.typed import holds_link, links_in, may_hold_remark, mentions_link, names_in_hosts_line
+from linkcheck.lists.typed import (
+    are_bare,
+    holds_link,
+    is_bare,
+    links_in,
+    may_hold_remark,
+    mentions_link,
+    names_in_hosts_line,
+)
 
 SAMPLE_LINES = 200
 JSON_LINES_ENDINGS = (".jsonl", ".ndjson", ".jl")
@@ -47,16 +54,17 @@ def read_text(text: TextIO, ending: str, reading: Reading) -> Iterator[Link]:
     if not base and not any(map(mentions_link, lines_of(text, source))):
         has_paths = any(map(is_path, lines_of(text, source)))
         raise NoLinks(f"there are no links in {source}" + "; complete its bare paths with --base-url" * has_paths)
-    links = _plain_list(lines_of(text, source), source, Ad(on_phone=reading.options.mobile))
+    links = _plain_list(_blocks_of_lines(text, source), source, Ad(on_phone=reading.options.mobile))
     return (with_base(link, base) for link in links) if base else links
 
 
 def lines_of(text: TextIO, source: str) -> Iterator[str]:
     """From the start of the file."""
-    return chain.from_iterable(_blocks_of_lines(rewound(text), source))
+    return chain.from_iterable(_blocks_of_lines(text, source))
 
 
 def _blocks_of_lines(text: TextIO, source: str) -> Iterator[list[str]]:
+    rewound(text)
     while block := text.read(1 << 16):
         lines = (block + text.readline(MAX_LINE + 1)).removesuffix("\n").split("\n")
         if len(lines[-1]) > MAX_LINE:
@@ -64,11 +72,22 @@ def _blocks_of_lines(text: TextIO, source: str) -> Iterator[list[str]]:
         yield lines
 
 
-def _plain_list(lines: Iterable[str], source: str, ad: Ad) -> Iterator[Link]:
-    new_link = partial(tuple.__new__, Link)  # Half the cost of Link(), on the path that millions of lines take.
-    for number, line in enumerate(lines, 1):
-        is_bare = line[:1] == "h" and "!" <= line[-1] <= "~" and " " not in line and "\t" not in line
-        if is_bare and "{" not in line and "://" not in line[8:]:
+def _plain_list(blocks: Iterable[list[str]], source: str, ad: Ad) -> Iterator[Link]:
+    def by_block() -> Iterator[Iterator[Link]]:
+        start, none = 1, repeat(None)
+        for lines in blocks:
+            if are_bare(lines):
+                yield map(new_link, zip(repeat(source), count(start), lines, none, none, none, none, none))
+            else:
+                yield _typed_lines(enumerate(lines, start), source, ad)
+            start += len(lines)
+
+    return chain.from_iterable(by_block())
+
+
+def _typed_lines(lines: Iterable[tuple[int, str]], source: str, ad: Ad) -> Iterator[Link]:
+    for number, line in lines:
+        if is_bare(line):
             yield new_link((source, number, line, None, None, None, None, None))
         elif (line := tidy(line)) in NO_LINK:
             if line:
@@ -95,23 +114,29 @@ def _single_cells(lines: Iterable[str]) -> Iterator[Row]:
 
 
 def _separated_rows(lines: Iterable[str], separator: str, source: str) -> Iterator[Row]:
-    taken: list[str] = []
+    lines, put_back, taken = iter(lines), list[str](), list[str]()
 
     def taking() -> Iterator[str]:
-        for line in lines:
+        while (line := put_back.pop() if put_back else next(lines, None)) is not None:
             taken.append(line := line + "\n")
             yield line
 
-    number = 1
+    number, spaced, reader = 0, f"{separator} ", _split(taking(), separator)
     try:
-        for cells in _split(taking(), separator):
+        for line in lines:
+            number += 1
+            if line[:1].isalnum() and '"' not in line and spaced not in line:  # The library would take longer.
+                yield number, line.split(separator)
+                continue
+            put_back.append(line)
+            taken.clear()
+            cells = next(reader)
             if len(taken) > 1:  # A stray quote would swallow the rows after it.
                 list(_split(taken, separator, strict=True))
-            is_rule = separator == "|" and not taken[0].strip("|-: \n")  # Below the header of a Markdown table.
-            if not is_rule and not (taken[0].startswith(COMMENTS) and _is_comment(cells)):
+            is_rule = separator == "|" and not line.strip("|-: ")  # Below the header of a Markdown table.
+            if not is_rule and not (line.startswith(COMMENTS) and _is_comment(cells)):
                 yield number, cells
-            number += len(taken)
-            taken.clear()
+            number += len(taken) - 1
     except csv.Error:
         raise InputError(f"{source}, line {number}: a quotation mark opens a cell and is not closed") from None
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -21,7 +22,26 @@ _REMARK = re.compile(r"[-–—|:=→]+>?\s|//\s|[(\[]")
 _FILE_NAME = re.compile(r"[^\s.]\.[a-z][a-z\d]{1,4}(?:[?#]\S*)?$", re.IGNORECASE)
 _ENDS_AS_LINK = re.compile(r"[/?=&%]\S*$")
 _HOSTS_LINE = re.compile(r"\s*(?:\d{1,3}(?:\.\d{1,3}){3}|[\da-f]*:[\da-f:]+(?:%\w+)?)((?:[ \t]+[\w.-]+)++)\s*(?:#.*)?")
+_IN_BARE_LINES = bytes(range(ord("!"), ord("~") + 1)).translate(None, b"{]") + b"\n"
+_ODD_START = re.compile(r"\n(?![A-Za-z0-9])")
+_IN_ANY_LINK = re.compile("[.:{]|localhost", re.IGNORECASE)
 _CLOSERS = {")": "(", "]": "[", ">": "<"}
+
+
+def is_bare(cell: Any) -> bool:
+    """It is one word, with no macro, label or wrapping. Nearly all links are, and they need no further look."""
+    if type(cell) is not str or " " in cell or "{" in cell or "]" in cell or not cell[:1].isalnum():
+        return False
+    has_one_scheme = "://" not in (cell[8:] if cell.startswith("http") else cell)
+    return cell.isprintable() and (has_one_scheme or not _MAY_BE_TYPED.search(cell))
+
+
+def are_bare(lines: Sequence[str]) -> bool:
+    """True only if each is, and found in a fraction of the time."""
+    text = "\n" + "\n".join(lines)
+    if not text.isascii() or text.encode().translate(None, _IN_BARE_LINES) or _ODD_START.search(text):
+        return False
+    return text.count("://") == text.count("\nhttp://") + text.count("\nhttps://")
 
 
 def links_in(cell: Any, *, among_words: bool = False) -> list[str]:
@@ -29,6 +49,8 @@ def links_in(cell: Any, *, among_words: bool = False) -> list[str]:
 
     `among_words` is for text that is known to be meant for links. Elsewhere a note that mentions one is no link.
     """
+    if is_bare(cell):
+        return [cell]
     if isinstance(cell, list):
         return [tidy(each) if isinstance(each, str) else str(each) for each in cell] or [""]
     if not isinstance(cell, str):
@@ -37,7 +59,7 @@ def links_in(cell: Any, *, among_words: bool = False) -> list[str]:
     if text.startswith(('["', "[]")):
         with suppress(ValueError, RecursionError):
             return links_in(json.loads(text))
-    if type(cell) is Labelled or not _MAY_BE_TYPED.search(text):
+    if type(cell) is Labelled or not _IN_ANY_LINK.search(text) or not _MAY_BE_TYPED.search(text):
         return [text]
     links = [link for line in text.split("\n") if (typed := tidy(line)) for link in _on_line(typed, among_words)]
     return links if all(map(is_meant_as_link, links)) else [text]
