@@ -1,24 +1,17 @@
 """Runs: making one, loading its links, owning it, finding it again."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from hashlib import sha256
-from itertools import islice
-from operator import itemgetter
 from typing import Any
 
-import orjson
-
 from linkcheck.errors import InputError, OptionError
-from linkcheck.items import FOUND_COLUMN, Link, timestamp
+from linkcheck.items import Link, timestamp
 from linkcheck.options import Options
 from linkcheck.store.database import Lock, Store
 from linkcheck.store.frontier import delete_frontier
 from linkcheck.store.history import scope_of
-from linkcheck.store.links import add_links
-from linkcheck.urls import mask_password
+from linkcheck.store.loading import digest_of, load
 
 LINKS_PER_TRANSACTION = 5000
 _FIELDS = "id, title, app, trusted, options, columns, total, done, created_at, loaded_at, finished_at, reused"
@@ -87,7 +80,7 @@ def create_run(
         )
         lock = store.try_lock(f"run-{run_id}")
     try:
-        _load(store, run_id, options, links, trusted)
+        load(store, run_id, options, links, trusted)
     except (InputError, OptionError):
         delete_run(store, run_id)
         raise
@@ -105,12 +98,9 @@ def claim_same_run(store: Store, options: Options, links: Iterable[Link], *, tru
 
     Its other options become those given.
     """
-    digest = sha256()
-    for _ in _batches(links, digest):
-        pass
     for (run_id,) in store.execute(
         "SELECT id FROM runs WHERE digest = ? AND verdict_options = ? AND trusted = ? AND app IS NULL ORDER BY id DESC",
-        (digest.hexdigest(), options.to_json(verdict_only=True), trusted),
+        (digest_of(links), options.to_json(verdict_only=True), trusted),
     ):
         if not (run := claim_run(store, run_id)):
             continue
@@ -155,49 +145,3 @@ def _delete_abandoned_loads(store: Store) -> None:
             if not run.loaded_at:
                 delete_run(store, run_id)
             run.release()
-
-
-def _load(store: Store, run_id: int, options: Options, links: Iterable[Link], trusted: bool) -> None:
-    digest = sha256()
-    hosts: Counter[str] = Counter()
-    sources: dict[str, None] = {}
-    columns: dict[str, Any] = {FOUND_COLUMN: None} if options.finds_links else {}
-    for batch in _batches(links, digest):
-        with store.transaction():
-            hosts.update(add_links(store, run_id, options, batch, trusted=trusted).rows_by_host)
-        sources.update(dict.fromkeys(map(itemgetter(0), batch)))
-        for link in batch:
-            if link.extra:
-                columns.update(link.extra)
-    ranked = ((run_id, -count, host) for host, count in hosts.items())
-    while part := list(islice(ranked, LINKS_PER_TRANSACTION)):
-        with store.transaction():
-            store.execute_values("INSERT INTO run_hosts VALUES {values}", part)
-    title, now = ", ".join(map(mask_password, islice(sources, 5))) + (", …" if len(sources) > 5 else ""), timestamp()
-    store.execute(
-        "UPDATE runs SET title = ?, digest = ?, columns = ?, loaded_at = ?, finished_at = ? WHERE id = ?",
-        (title, digest.hexdigest(), json.dumps(list(columns)), now, None if hosts else now, run_id),
-    )
-
-
-def _batches(links: Iterable[Link], digest: Any) -> Iterator[list[Link]]:
-    links = iter(links)
-    while batch := list(islice(links, LINKS_PER_TRANSACTION)):
-        # Without the source's name, which changes with the folder that the command is run from.
-        try:
-            digest.update(orjson.dumps([link[1:5] for link in batch], default=str))
-        except TypeError:
-            batch = [Link._make((*map(_storable, link[:5]), *link[5:])) for link in batch]
-            digest.update(orjson.dumps([link[1:5] for link in batch], default=str))
-        yield batch
-
-
-def _storable(value: Any) -> Any:
-    """Without the lone surrogates and endless integers that Python and JSON allow and UTF-8 and SQLite do not."""
-    if isinstance(value, str):
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(value, dict):
-        return {_storable(str(name)): _storable(inner) for name, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return tuple(map(_storable, value))
-    return str(value) if isinstance(value, int) and not -(2**63) <= value < 2**63 else value
