@@ -42,9 +42,10 @@ class Store:
         with self._translating_errors():
             self.db = sqlite_utils.Database(connection, execute_plugins=False)
             self._migrate()
-            if path == provenance.NAMED:
+            is_marked = self.execute("PRAGMA user_version") == [(provenance.mark_of(self.path),)]
+            if path == provenance.NAMED and not is_marked:
                 self._mark()
-            self.is_trusted = not is_found or self.execute("PRAGMA user_version") == [(provenance.mark_of(self.path),)]
+            self.is_trusted = is_marked or not is_found
             self.db.execute("PRAGMA synchronous = NORMAL")  # With WAL this survives a kill; a power cut costs rechecks.
             # A list that mixes many hosts touches a page of the index for each, in every transaction.
             self.db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
