@@ -104,6 +104,11 @@ def address_of_identifier(text: str) -> str | None:
     return _RESOLVERS[found.lastgroup] + quote(unquote(found[found.lastgroup]), safe="/:;()@,=!*'$&")
 
 
+def host_key(name: str) -> str:
+    """The same for each spelling of a host."""
+    return name.strip("[]").rstrip(".")
+
+
 def rough_host(text: str) -> str:
     """A link's host, read cheaply and from any text. Good for grouping links; use `parse_url` for anything else."""
     found = _ROUGH_HOST.match(text)

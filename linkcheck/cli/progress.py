@@ -17,8 +17,9 @@ def crawl_with_progress(run: Run, spider: str, settings: Mapping[str, Any], *, s
     from linkcheck.sites.starts import is_unpaced
 
     options = run.options
-    if not (options.set or options.cluster or options.to or options.warc):  # These may leave workers without work.
-        start_early(LARGE_RUN if is_unpaced(options) else run.total - run.done)
+    if not (options.set or options.cluster):  # These may leave workers without work.
+        readers = ["linkcheck.sites.reading"] if options.site else []
+        start_early(LARGE_RUN if is_unpaced(options) else run.total - run.done, *readers)
     collect_garbage_rarely()  # Or Python walks all of Scrapy's objects several times as it imports them.
     from linkcheck.launch.in_process import crawl
 

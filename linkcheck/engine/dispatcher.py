@@ -101,7 +101,7 @@ class Dispatcher:
                     addresses.complained(address, host.name, began, now)
                 is_slow = True if check and host.origin(check).has_answered(now) else None
         if not is_slow and isinstance(outcome, Reply):
-            uplink.answered(now)
+            uplink.answered(began, now)
         if is_slow is None or addresses.slowed(address, now):
             return False
         return uplink.connected(host.name, is_slow, began, now)

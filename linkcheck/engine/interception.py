@@ -13,7 +13,7 @@ from cachetools import TTLCache
 from linkcheck.engine.link_check import Check, Outcome
 from linkcheck.engine.remarks import Remarks
 from linkcheck.engine.scheduler import Scheduler
-from linkcheck.engine.witnesses import NEVER, Knock, Witness, Witnesses, wait_for
+from linkcheck.engine.witnesses import LONG_AGO, Knock, Witness, Witnesses, wait_for
 from linkcheck.reasons import Finding, Reason
 from linkcheck.verdicts.evidence import KEPT_BYTES, FetchError, Reply, Trouble
 from linkcheck.verdicts.paths import same_site
@@ -48,7 +48,7 @@ class Interception:
         self._verified = Witnesses(scheduler, knock, secure, lambda outcome: isinstance(outcome, Reply))
         self._marks: TTLCache[str, Mark] = TTLCache(KNOWN_MARKS, MARK_LASTS, self._clock)
         self._recent: OrderedDict[str, str | None] = OrderedDict()  # Each https host's mark.
-        self._ordinary_at = self._portal_at = NEVER
+        self._ordinary_at = self._portal_at = LONG_AGO
 
     def observe(self, check: Check, outcome: Outcome) -> None:
         """Marks are counted here, so that outcomes that come together are all known before any is judged."""
@@ -73,7 +73,7 @@ class Interception:
         mark, is_issuer = self._mark(key, check), error.finding.reason is Reason.CERTIFICATE_UNTRUSTED
         failed_at = self._clock()
         if not mark.is_ours and not check.is_probe:
-            await self._wait_for_others(mark, NEVER if is_issuer else failed_at)
+            await self._wait_for_others(mark, LONG_AGO if is_issuer else failed_at)
             if is_issuer and len(mark.hosts) >= HOSTS_WITH_ONE_ISSUER:
                 mark.is_ours |= list(self._recent.values()).count(key) >= ISSUER_SHARE * len(self._recent)
             if not mark.is_ours and len(mark.hosts) >= HOSTS_WITH_ONE_CERTIFICATE:
@@ -136,8 +136,8 @@ class Interception:
         """A host that gets through after `cleared_since` shows that there is nothing to wait for."""
 
         def is_settled() -> bool:
-            heard_at = max(self._verified.heard_at, self._ordinary_at if is_http else NEVER)
-            if not self._scheduler.is_busy or heard_at >= cleared_since > NEVER:
+            heard_at = max(self._verified.heard_at, self._ordinary_at if is_http else LONG_AGO)
+            if not self._scheduler.is_busy or heard_at >= cleared_since > LONG_AGO:
                 return True
             has_company = len(mark.hosts) >= HOSTS_WITH_ONE_PAGE or self._verified.all()
             return bool(has_company) and self._clock() >= mark.first_seen + WAIT_FOR_OTHERS

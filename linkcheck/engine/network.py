@@ -9,7 +9,7 @@ from linkcheck.engine.outage import Outages
 from linkcheck.engine.priority import Priority, Tier
 from linkcheck.engine.remarks import Remarks
 from linkcheck.engine.scheduler import HostQueue, Scheduler
-from linkcheck.engine.witnesses import KNOCK_EVERY, NAMED, Knock, Witness, Witnesses, wait_for
+from linkcheck.engine.witnesses import KNOCK_EVERY, Knock, Witness, Witnesses, wait_for
 from linkcheck.errors import LinkcheckError
 from linkcheck.net.guard import AddressRules
 from linkcheck.options import Options
@@ -45,7 +45,7 @@ class Network:
         self._scheduler, self._clock, self._remarks = scheduler, scheduler.clock, remarks
         rules = AddressRules.of(options, trusted=True)
         checks = (Check(parse_url(link), options, rules, Priority(Tier.WITNESS), Plan()) for link in options.witness)
-        named = [Witness(check, check.link, NAMED) for check in checks]
+        named = [Witness(check, check.link, is_named=True) for check in checks]
         # An answer from the local network says nothing of the way out.
         self._anywhere = Witnesses(scheduler, knock, named, _answers_a_knock)
         self._outside = Witnesses(scheduler, knock, named, _answers_a_knock)
@@ -80,9 +80,7 @@ class Network:
             return False
         await self.interception.explain_failure(check, error)
         if error.finding.reason in _DOUBTFUL and await self._was_ours(check, host, error):
-            if check.attempts.excuses < MAX_EXCUSES:
-                check.attempts.excuses += 1
-                check.priority = check.priority.for_follow_up()
+            if _excuse(check):
                 return True
             self._blame_us(check, error, "each time while this machine's own network was overloaded or down")
             return False
@@ -161,13 +159,10 @@ class Network:
         return not (await witnesses.prove(now) and was_up)
 
     async def _without_witness(self, check: Check, error: FetchError, down: HostQueue | None) -> bool:
-        attempts = check.attempts
         if check.is_probe:
             return False
         is_up_now = self._witnesses_for(error).heard_between(self._clock() - 2 * KNOCK_EVERY, self._clock())
-        if (is_up_now or await self.outages.was_down()) and attempts.excuses < MAX_EXCUSES:
-            attempts.excuses += 1
-            check.priority = check.priority.for_follow_up()
+        if (is_up_now or await self.outages.was_down()) and _excuse(check):
             return True
         self._blame_us(check, error, "and no other host showed that this machine's network works")
         self._remarks.trouble(check, Trouble.NO_WITNESS)
@@ -184,6 +179,15 @@ class Network:
     def _condemn(self, check: Check, host: HostQueue, error: FetchError) -> None:
         host.condemn(check, error.finding, self._clock())
         self._scheduler.release_failing(host)
+
+
+def _excuse(check: Check) -> bool:
+    """Readies the check for an attempt that does not count, if it has any left."""
+    if check.attempts.excuses >= MAX_EXCUSES:
+        return False
+    check.attempts.excuses += 1
+    check.priority = check.priority.for_follow_up()
+    return True
 
 
 def _answers_a_knock(outcome: Outcome) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from linkcheck.engine.scheduler import Interrupted, Scheduler
-from linkcheck.engine.witnesses import NEVER, Witnesses
+from linkcheck.engine.witnesses import LONG_AGO, Witnesses
 from linkcheck.errors import LinkcheckError
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class Outages:
         """A service has no `patience`, and never fails."""
         self._scheduler, self._clock = scheduler, scheduler.clock
         self._patience, self._fail, self._on_recovery = patience, fail, on_recovery
-        self._recovered_at = self._gave_up_at = NEVER
+        self._recovered_at = self._gave_up_at = LONG_AGO
         self._inquiry: asyncio.Task[bool] | None = None
         self._beat: tuple[float, float] | None = None
 

@@ -18,6 +18,7 @@ from linkcheck.engine.pace import NEVER, Allowance
 from linkcheck.engine.priority import Priority, Tier
 from linkcheck.engine.uplink import Uplink
 from linkcheck.reasons import Finding
+from linkcheck.urls import host_key
 
 IDLE_HOSTS = 10_000
 IDLE_SECONDS = 60
@@ -96,7 +97,7 @@ class Scheduler:
         return bool(self.turns or self.waiting)
 
     def host(self, name: str) -> HostQueue:
-        name = name.strip("[]").rstrip(".")
+        name = host_key(name)
         host = self.hosts.get(name)
         if host is None:
             self._forget_idle_hosts()

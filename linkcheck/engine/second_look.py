@@ -71,8 +71,10 @@ class SecondLook:
         if isinstance(outcome, Reply):
             found = outcome.read.found
             if outcome.status < 400 and not outcome.read.wall:
-                host.refuses_programs = True
-                check.notes.warn(Caveat.REFUSES_PROGRAMS)
+                # If our own name is being served by now, the fault may simply have passed.
+                if not (refusal and _is_retried(refusal) and self._has_served(check.url.host)):
+                    host.refuses_programs = True
+                    check.notes.warn(Caveat.REFUSES_PROGRAMS)
                 return None
             reason = (found if isinstance(found, Finding) else judge_status(outcome.status)).reason
             # Shields turn away a browser's name on a program's connection, even where they let honest programs in.

@@ -15,7 +15,11 @@ FIRST_WINDOW, LEAST_WINDOW = 64, 4
 COUNTS_FOR = 2.0
 CONGESTED_SHARE = 0.25  # A line that loses 2% of its packets, however few it carries, stays below this.
 CONGESTED_HOSTS = 5
-GROWTH_AFTER_CUT = 0.1
+# A line fills before it drops anything, and then most answers are late. So are those of slow servers, which is why
+# this only holds the window's growth back.
+LATE_AFTER, LATE_SHARE = 1.5, 0.4
+GROWTH, GROWTH_WHEN_LATE, GROWTH_AFTER_CUT = 2.0, 0.5, 0.1  # For each answer.
+FULL_FOR = 60.0  # Seconds after a cut.
 CALM_AFTER = 10.0  # Seconds without a cut, after which the window opens as quickly as at the start.
 
 
@@ -33,6 +37,7 @@ class Uplink:
         self.samples = Samples()
         self._young: OrderedDict[Hashable, float] = OrderedDict()  # Requests that count, and when they began.
         self._slow = Share(16)
+        self._late = Share(8)
         self._usual_seconds = 0.0  # That a request on a new connection takes.
         self._answered_at = -float("inf")
         self._slow_hosts: set[str] = set()
@@ -40,7 +45,9 @@ class Uplink:
     def room_at(self, now: float) -> float:
         """When a request may start, unless one ends before."""
         while len(self._young) >= self.window:
-            is_calm = not self._has_been_cut or (now - self.cut_at > CALM_AFTER > now - self._answered_at)
+            is_quiet = now - self._answered_at > CALM_AFTER
+            is_calm = not self._has_been_cut or (now - self.cut_at > CALM_AFTER and not is_quiet)
+            is_calm &= is_quiet or not self._is_sluggish
             oldest, began = next(iter(self._young.items()))
             if (ends := began + (COUNTS_FOR if is_calm else max(COUNTS_FOR, 2 * self._usual_seconds))) > now:
                 return ends
@@ -55,11 +62,13 @@ class Uplink:
     def end(self, request: Hashable) -> None:
         self._young.pop(request, None)
 
-    def answered(self, now: float) -> None:
+    def answered(self, began: float, now: float) -> None:
         """Call it before `end`."""
         self._answered_at = now
+        self._late.add(now - began > LATE_AFTER)
         if self._slow.value < CONGESTED_SHARE / 2 and 2 * len(self._young) >= self.window:
-            self.window += 2 if now - self.cut_at > CALM_AFTER else GROWTH_AFTER_CUT
+            is_recovering = now - self.cut_at <= CALM_AFTER
+            self.window += GROWTH_AFTER_CUT if is_recovering else GROWTH_WHEN_LATE if self._is_sluggish else GROWTH
 
     def connected(self, host: str, is_slow: bool, began: float, now: float) -> bool:
         """Returns whether the window was cut."""
@@ -79,9 +88,16 @@ class Uplink:
         self.window, self.cut_at = max(LEAST_WINDOW, window * max(0.3, 0.9 - share)), now
         return True
 
+    def is_full(self, now: float) -> bool:
+        return now - self.cut_at < FULL_FOR or self._is_sluggish
+
     def start_again(self) -> None:
         """After an outage, which we may have caused ourselves."""
         self.window = max(LEAST_WINDOW, min(self.window / 2, FIRST_WINDOW))
+
+    @property
+    def _is_sluggish(self) -> bool:
+        return self._late.value > LATE_SHARE
 
     @property
     def _has_been_cut(self) -> bool:

@@ -18,7 +18,7 @@ KNOCK_EVERY = 1.0  # At one witness.
 LISTEN_FIRST = 0.1  # In a busy crawl the proof comes by itself.
 TIMES_APART, KEPT_TIMES = 0.25, 20_000
 LOOK_EVERY = 0.05
-NEVER = -float("inf")
+LONG_AGO = -float("inf")
 
 Knock = Callable[[Check], Awaitable[Outcome]]  # One request, which passes no middleware and goes in spite of a pause.
 
@@ -27,14 +27,12 @@ class Witness(NamedTuple):
     check: Check
     url: Url
     address: str | None = None
+    is_named: bool = False  # By the user.
 
     def probe(self) -> Check:
         """At the root, since a link itself may count as a click. One that the user named is asked as it is."""
-        url = self.url.at("/") if self.address != NAMED else self.url
+        url = self.url if self.is_named else self.url.at("/")
         return self.check.probe(url, afresh=True, timeout=WITNESS_TIMEOUT, body_limit=0)
-
-
-NAMED = "named by the user"
 
 
 class Witnesses:
@@ -43,15 +41,15 @@ class Witnesses:
     def __init__(
         self, scheduler: Scheduler, knock: Knock, named: Sequence[Witness], proves: Callable[[Outcome], bool]
     ) -> None:
-        self.heard_at = NEVER  # Any sign of life, even on a connection that was open already.
+        self.heard_at = LONG_AGO  # Any sign of life, even on a connection that was open already.
         self.failing: set[str] = set()  # Some of the hosts that have failed since.
         self._scheduler, self._clock = scheduler, scheduler.clock
         self._knock, self._named, self._proves = knock, named, proves
         self._known: OrderedDict[str, Witness] = OrderedDict()
         self._times: list[float] = []  # Earlier values of `heard_at`.
-        self._proved_at = NEVER  # When a new connection was last made promptly.
+        self._proved_at = LONG_AGO  # When a new connection was last made promptly.
         self._knocking: asyncio.Task[None] | None = None
-        self._knocked_at = NEVER
+        self._knocked_at = LONG_AGO
         self._knocks = -1
 
     def heard(self, *, is_proof: bool) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 
@@ -20,7 +21,9 @@ BLANK_LINES = (b"\r\n", b"\n")
 
 
 class Receiver:
-    def __init__(self, curl: pycurl.Curl, fetch: Fetch) -> None:
+    def __init__(self, curl: pycurl.Curl, fetch: Fetch, on_reading: Callable[[], object] = bool) -> None:
+        """`on_reading` is called once it is clear that more than the start of the body is wanted."""
+        self._on_reading = on_reading
         self.lines: list[bytes] = []
         self.chunks: list[bytes] = []
         self.sent = b""
@@ -46,6 +49,8 @@ class Receiver:
         if self.size + len(chunk) > self._limit:
             chunk, self.cut = chunk[: self._limit - self.size], True
         self.size += len(chunk)
+        if not self.cut and (self._stops or (self._limit,))[0] > STOPS_OF_A_LARGE_PAGE[0]:
+            self._on_reading()
         if self.spool is None:
             self.chunks.append(chunk)
         else:

@@ -28,8 +28,14 @@ class Fetch:
     complete_chain: bool = True  # Fetch an issuer's certificate that the server left out.
     afresh: bool = False  # Ask DNS and connect again, whatever is kept from before.
     witnesses: tuple[str, ...] = ()  # Names that surely exist, to show that the resolver works.
+    line_is_full: bool = False  # So a new connection invites no more bytes than are being read.
     slowed_addresses: tuple[str, ...] = ()  # If the host turns out to have one of these, raise Postponed.
     record_request: bool = False  # Fill `Reply.request_head`.
+
+    @property
+    def takes_sample(self) -> bool:
+        """The start of the body may be all that is read."""
+        return not (self.spool or self.body_limit or self.text_limit or self.page_limit)
 
     # By default a body is sampled: up to PAGE_BYTES of a page, for a few seconds, and little of anything else.
     text_limit: int | None = None  # Read a text body up to this size, for as long as the time-out allows.

@@ -1,60 +1,96 @@
-"""Ends the idle connections of a host, each of which holds a place in a NAT's or a firewall's table.
+"""What libcurl has no call for, and is done to its sockets: ending idle connections, and narrowing a TCP window.
 
-libcurl has no call for that. But it discards a connection that it finds shut down, so the socket is enough.
+An idle connection holds a place in a NAT's or a firewall's table. libcurl discards one that it finds shut down.
 """
 
 import socket
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 import pycurl
 from cachetools import LRUCache
 
 KNOWN_HOSTS = 5_000  # More than libcurl keeps connections to.
+# When we stop reading a page, a whole window of it is already on its way. A connection that began with the narrow
+# one cannot go past the wide one.
+NARROW_WINDOW, WIDE_WINDOW = 3_000, 65_535
+
+
+class Opened:
+    """The sockets that libcurl opens for one transfer."""
+
+    __slots__ = ("_is_narrow", "_owners", "descriptors", "host")
+
+    def __init__(self, host: str, owners: dict[int, "Opened"], *, narrow: bool) -> None:
+        self.host, self._owners = host, owners
+        self.descriptors: set[int] = set()
+        self._is_narrow = narrow
+
+    def note(self, descriptor: int, _purpose: int) -> int:
+        self.descriptors.add(descriptor)
+        self._owners[descriptor] = self
+        if self._is_narrow:
+            _set_window(descriptor, NARROW_WINDOW)
+        return 0
+
+    def widen(self) -> None:
+        if self._is_narrow:
+            self._is_narrow = False
+            for descriptor in self.own():
+                _set_window(descriptor, WIDE_WINDOW)
+
+    def own(self) -> list[int]:
+        """Those that libcurl has not used again for another transfer's connection."""
+        return [descriptor for descriptor in self.descriptors if self._owners.get(descriptor) is self]
 
 
 class Sockets:
     def __init__(self) -> None:
-        self._owners: dict[int, str] = {}  # The host that libcurl last opened each descriptor for.
-        self._of_host: LRUCache[str, dict[int, set[int]]] = LRUCache(KNOWN_HOSTS)  # Descriptors, by local port.
+        self._owners: dict[int, Opened] = {}  # The transfer that libcurl last opened each descriptor for.
+        self._of_host: LRUCache[str, dict[int, Opened]] = LRUCache(KNOWN_HOSTS)  # By local port.
         self._in_use: Counter[str] = Counter()
 
-    def follow(self, curl: pycurl.Curl, host: str) -> Callable[[], None]:
-        """Call the result when the transfer has ended."""
-        opened: set[int] = set()
-
-        def note(descriptor: int, _purpose: int) -> int:
-            opened.add(descriptor)
-            self._owners[descriptor] = host
-            return 0
-
-        def ended() -> None:
-            self._in_use[host] -= 1
-            if not self._in_use[host]:
-                del self._in_use[host]
-            if opened:
-                self._of_host.setdefault(host, {})[curl.getinfo(pycurl.LOCAL_PORT)] = opened
-
-        curl.setopt(pycurl.SOCKOPTFUNCTION, note)
+    def follow(self, curl: pycurl.Curl, host: str, *, narrow: bool) -> Opened:
+        """Pass the result to `ended` when the transfer has ended."""
+        opened = Opened(host, self._owners, narrow=narrow)
+        curl.setopt(pycurl.SOCKOPTFUNCTION, opened.note)
         self._in_use[host] += 1
-        return ended
+        return opened
+
+    def ended(self, curl: pycurl.Curl, opened: Opened) -> None:
+        self._in_use[host := opened.host] -= 1
+        if not self._in_use[host]:
+            del self._in_use[host]
+        if opened.descriptors:
+            self._of_host.setdefault(host, {})[curl.getinfo(pycurl.LOCAL_PORT)] = opened
 
     def hang_up(self, hosts: Iterable[str]) -> None:
         for host in hosts:
             if host not in self._in_use:
-                for port, descriptors in self._of_host.pop(host, {}).items():
-                    for descriptor in descriptors:
-                        if self._owners.get(descriptor) == host:
-                            _shut_down(descriptor, port)
+                for port, opened in self._of_host.pop(host, {}).items():
+                    for descriptor in opened.own():
+                        _shut_down(descriptor, port)
 
 
 def _shut_down(descriptor: int, port: int) -> None:
     """If libcurl has closed the descriptor, it may now be anything else, which the port tells."""
-    with suppress(OSError):
-        borrowed = socket.socket(fileno=descriptor)
-        try:
-            if borrowed.type == socket.SOCK_STREAM and borrowed.getsockname()[1:2] == (port,):
-                borrowed.shutdown(socket.SHUT_RDWR)
-        finally:
-            borrowed.detach()
+    with suppress(OSError), _borrowed(descriptor) as end:
+        if end.type == socket.SOCK_STREAM and end.getsockname()[1:2] == (port,):
+            end.shutdown(socket.SHUT_RDWR)
+
+
+def _set_window(descriptor: int, size: int) -> None:
+    with suppress(OSError), _borrowed(descriptor) as end:
+        end.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
+        if hasattr(socket, "TCP_WINDOW_CLAMP"):  # Linux would keep to the limit that the buffer set at first.
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_WINDOW_CLAMP, size)
+
+
+@contextmanager
+def _borrowed(descriptor: int) -> Iterator[socket.socket]:
+    end = socket.socket(fileno=descriptor)
+    try:
+        yield end
+    finally:
+        end.detach()

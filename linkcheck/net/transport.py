@@ -24,6 +24,7 @@ from linkcheck.net.route import Route, Router
 from linkcheck.net.sockets import Sockets
 from linkcheck.net.trust import trust_store
 from linkcheck.reasons import Caveat, Finding, Reason
+from linkcheck.urls import host_key
 from linkcheck.verdicts.evidence import FetchError, Reply, Trouble
 from linkcheck.verdicts.status import REDIRECT_KINDS
 
@@ -122,7 +123,11 @@ class Transport:
 
     async def _transfer(self, fetch: Fetch, route: Route, timeout: float) -> Reply:
         curl = self._spare_handles.pop() if self._spare_handles else new_handle(self._ca_file)
-        url, receiver = fetch.url, Receiver(curl, fetch)
+        url = fetch.url
+        # A connection to a proxy serves many hosts.
+        host, narrow = "" if route.proxy else host_key(url.host), fetch.line_is_full and fetch.takes_sample
+        opened = self.sockets.follow(curl, host, narrow=narrow and not route.proxy)
+        receiver = Receiver(curl, fetch, opened.widen)
         verified = url.scheme == "https" and fetch.verify
         chain = self._issuers.known_chain(url) if verified else None
         traced = fetch.record_request or (verified and self._expiries.should_look(url))
@@ -132,12 +137,12 @@ class Transport:
         if traced:
             curl.setopt(pycurl.DEBUGFUNCTION, self._tracer(fetch, receiver))
         lost_before = self._pools.lost_time
-        # A connection to a proxy serves many hosts.
-        note_end = self.sockets.follow(curl, "" if route.proxy else url.host.strip("[]").rstrip("."))
         try:
             code, text = await self._pools.perform(curl, fetch, route, receiver)
         finally:
-            note_end()
+            self.sockets.ended(curl, opened)
+        if not receiver.cut:
+            opened.widen()  # The next request on this connection may want a whole body.
         ended = time.monotonic()
         slow_connect = None if route.proxy else was_slow_to_connect(curl, self._pools.lost_time - lost_before)
         try:

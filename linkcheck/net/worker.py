@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import sys
+from importlib import import_module
 from importlib.util import find_spec
 
 from linkcheck.net.body import sample_of_spool
@@ -10,10 +12,11 @@ from linkcheck.net.guard import AddressRules
 from linkcheck.net.limits import fit_to_open_files
 from linkcheck.net.reader import PageReader
 from linkcheck.net.resolver import THREADS
+from linkcheck.net.spools import Offer, OfferedSpools
 from linkcheck.net.transport import CONNECTIONS, Transport
 from linkcheck.processes.channel import pickle_by_position
 from linkcheck.processes.child import Server
-from linkcheck.processes.spawn import collect_garbage_rarely
+from linkcheck.processes.spawn import collect_garbage_rarely, yield_to_parent
 from linkcheck.verdicts.evidence import Reply
 
 pickle_by_position(Fetch, AddressRules, Reply)
@@ -23,6 +26,8 @@ class Worker:
     def __init__(self) -> None:
         self.reader = PageReader()
         self._transport = Transport(fit_to_open_files(CONNECTIONS), fit_to_open_files(THREADS))
+        self._spools = OfferedSpools()
+        self.read_spool, self.close_spool = self._spools.read, self._spools.close
 
     async def fetch(self, fetch: Fetch) -> Reply:
         reply = await self._transport.fetch(fetch)
@@ -33,6 +38,9 @@ class Worker:
             if not fetch.keep_body:
                 reply.drop_body()
         return reply
+
+    async def fetch_and_offer(self, fetch: Fetch) -> Offer:
+        return self._spools.offer(await self.fetch(fetch))
 
     def forget_names(self) -> None:
         self._transport.resolver.forget()
@@ -58,8 +66,11 @@ async def _serve() -> None:
 
 
 if __name__ == "__main__":
-    gc.freeze()
     collect_garbage_rarely()
+    yield_to_parent()
+    for module in sys.argv[1:]:
+        import_module(module)
+    gc.freeze()
     if find_spec("uvloop"):
         from uvloop import new_event_loop
     else:  # Windows' default loop cannot watch libcurl's sockets.

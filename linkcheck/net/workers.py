@@ -11,6 +11,7 @@ from time import monotonic
 
 from linkcheck.net.fetch import Fetch
 from linkcheck.net.limits import worker_count
+from linkcheck.net.spools import fetch_spooled
 from linkcheck.net.worker import Worker
 from linkcheck.processes.channel import GATHER_SECONDS
 from linkcheck.processes.parent import Child, ChildEnded
@@ -24,10 +25,13 @@ _MODULE = "linkcheck.net.worker"
 _started_early: list[Spawned] = []
 
 
-def start_early(links: int) -> None:
-    """For a crawl that will surely be busy: its workers start on the idle cores while this one imports Scrapy."""
+def start_early(links: int, *modules: str) -> None:
+    """For a crawl that will surely be busy: its workers start on the idle cores while this one imports Scrapy.
+
+    They import `modules` meanwhile, which would otherwise hold up their first pages.
+    """
     with suppress(OSError):
-        _started_early.extend(spawn(_MODULE) for _ in range(worker_count() if links >= LARGE_RUN else 0))
+        _started_early.extend(spawn(_MODULE, *modules) for _ in range(worker_count() if links >= LARGE_RUN else 0))
 
 
 class _WorkerProcess:
@@ -67,10 +71,11 @@ class Workers:
         self._hosts_here: set[str] = set()  # Begun before their worker was ready, and so connected from here.
 
     async def fetch(self, fetch: Fetch) -> Reply:
-        # A spooled body is an open file, which cannot be handed over.
-        if not fetch.spool and (process := self._process_for(fetch)) is not None:
+        if (process := self._process_for(fetch)) is not None:
             with suppress(ChildEnded):
-                reply: Reply = await process.child.call("fetch", fetch)
+                reply: Reply = await (
+                    fetch_spooled(process.child, fetch) if fetch.spool else process.child.call("fetch", fetch)
+                )
                 return reply
         return await self._here.fetch(fetch)
 
@@ -78,6 +83,7 @@ class Workers:
         self._tell_all("forget_names")
 
     def hang_up(self, hosts: list[str]) -> None:
+        self._hosts_here.difference_update(hosts)
         self._tell_all("hang_up", hosts)
 
     def _tell_all(self, method: str, *arguments: object) -> None:

@@ -29,7 +29,7 @@ def _time(value: Any) -> float:
 
 def _archive_place(value: Any) -> str:
     """In full, so that a run is resumed only into the archive that it began."""
-    if not all(map(find_spec, ("warcio", "fsspec", "isal"))):
+    if not all(map(find_spec, ("fsspec", "isal"))):
         raise MissingExtra("archive", "Archiving")
     place = text(value)
     return place.rstrip("/") if "://" in place else os.path.abspath(os.path.expanduser(place))

@@ -21,14 +21,14 @@ class Spawned(NamedTuple):
         return self.process.wait()
 
 
-def spawn(module: str, *, quiet: bool = False) -> Spawned:
+def spawn(module: str, *arguments: str, quiet: bool = False) -> Spawned:
     """The child imports what this process can, and nothing from its working directory."""
     path = os.pathsep.join(os.path.abspath(entry) for entry in sys.path if entry)
     ours, theirs = socket.socketpair()
     with theirs:
         theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BYTES)
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],
+            [sys.executable, "-P", "-m", module, *arguments],
             env=os.environ | {"PYTHONPATH": path},
             stdin=subprocess.PIPE if sys.platform == "win32" else theirs.fileno(),
             stdout=subprocess.DEVNULL,
@@ -61,6 +61,13 @@ def limit_memory(size: int) -> None:
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             resource.setrlimit(resource.RLIMIT_AS, (size, size))
+
+
+def yield_to_parent() -> None:
+    """On Linux a child that a message wakes would push the sender off its core, and all children wait for that."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def collect_garbage_rarely() -> None:

@@ -75,13 +75,14 @@ class Downloader:
             asyncio.get_running_loop().call_later(LOOK_FOR_STOP_EVERY, self._watch_for_stop)
 
     async def _send(self, request: Request) -> Response:
-        check, crawler = check_of(request), self.crawler
+        check, crawler, scheduler = check_of(request), self.crawler, self._crawl.scheduler
         priority = check.priority if check else Priority(Tier.OTHER_REQUEST, lightness=-request.priority)
 
         async def transfer(slowed_addresses: tuple[str, ...]) -> Reply:
             send_if_heard(crawler, signals.request_reached_downloader, request=request)
             try:
-                return await self._crawl.handler.download(request, slowed_addresses)
+                line_is_full = scheduler.uplink.is_full(scheduler.clock())
+                return await self._crawl.handler.download(request, slowed_addresses, line_is_full=line_is_full)
             finally:
                 send_if_heard(crawler, signals.request_left_downloader, request=request)
 

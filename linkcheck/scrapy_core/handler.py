@@ -27,11 +27,11 @@ class CurlHandler:
         self._headers = tuple(header_line(name, value) for name, value in defaults.items())
         crawler.signals.connect(self.workers.close, signals.engine_stopped)
 
-    async def download(self, request: Request, slowed_addresses: tuple[str, ...]) -> Reply:
+    async def download(self, request: Request, slowed_addresses: tuple[str, ...], *, line_is_full: bool) -> Reply:
         stats = self._crawler.stats
         stats.inc_value("downloader/request_count")
         fetch = self._fetch_for(request)
-        fetch.slowed_addresses = slowed_addresses
+        fetch.slowed_addresses, fetch.line_is_full = slowed_addresses, line_is_full
         reply = await self.workers.fetch(fetch)
         stats.inc_value(f"downloader/response_status_count/{reply.status}")
         request.meta["download_latency"] = reply.latency

@@ -58,6 +58,22 @@ def test_a_narrow_line_is_not_flooded_and_the_dead_behind_it_are_still_broken(mo
     assert simulation.took < 1800 / 16 * 2.5 + 3 * TIMEOUT
 
 
+def test_a_line_that_only_queues_is_not_given_the_whole_list_at_once():
+    loads = []
+
+    def web(simulation, _):
+        loads.append(simulation.in_flight)
+        return answer(after=max(0.2, simulation.in_flight / 16))
+
+    reasons, _ = simulate(web, links_on("site", 300))
+    assert reasons == {"ok": 300} and max(loads) < 200
+
+
+def test_slow_servers_are_still_asked_many_at_once():
+    reasons, simulation = simulate(lambda *_: answer(after=3), links_on("site", 3000))
+    assert reasons == {"ok": 3000} and simulation.took < 30
+
+
 @pytest.mark.parametrize("per_second", [10, 30, 100])
 def test_an_address_slows_for_all_its_hosts_to_what_it_can_bear(per_second):
     limit = Limit(per_second)

@@ -1,12 +1,14 @@
 """Downloading in worker processes. A crawl starts them when it is busy, which is here made to mean at once."""
 
+import random
 import threading
 
 import psutil
 import pytest
 
 from tests.support.doors import json_lines, wait_until
-from tests.support.web import page, redirect
+from tests.support.warcs import read_warc
+from tests.support.web import page, redirect, reply
 
 BUSY_AT_ONCE = (
     "from linkcheck.net import workers\nworkers.BUSY_REQUESTS, workers.BUSY_SECONDS = 2, 3600\nclass Eager: ...\n"
@@ -19,11 +21,11 @@ def start(cli, tmp_path, monkeypatch):
     (tmp_path / "eager.py").write_text(BUSY_AT_ONCE)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
 
-    def start(web, links):
+    def start(web, links, *options):
         go_on = threading.Event()
         doorways = [web.site({"/": [go_on, redirect(link)]}) for link in links]
         settings = ["-s", 'EXTENSIONS={"eager.Eager": 0}', "-s", "LINKCHECK_WORKERS=2", "--timeout", "600"]
-        run = cli.start("check", *(site.url() for site in doorways), "-o", "out.jsonl", *settings)
+        run = cli.start("check", *(site.url() for site in doorways), "-o", "out.jsonl", *settings, *options)
         workers = wait_until(lambda: len(found := psutil.Process(run.pid).children()) == 2 and found)
         wait_until(lambda: all(is_waiting(worker) for worker in workers))
         go_on.set()
@@ -52,6 +54,19 @@ def test_workers_download_and_a_hosts_allowance_holds_across_them(web, start, tm
     assert (run.communicate(timeout=120)[1], run.returncode, target.most_at_once) == ("", 1, 8)
     assert [row["reason"] for row in json_lines((tmp_path / "out.jsonl").read_text())] == ["ok"] * 20 + ["refused"]
     assert not any(worker.is_running() for worker in workers)
+
+
+def test_workers_hand_over_whole_bodies_of_any_size_to_an_archive(web, start, tmp_path):
+    release = threading.Event()
+    bodies = {f"/{size}": random.Random(size).randbytes(size) for size in (0, 64_000, 64_001, 2_000_000, 2_345_678)}
+    target = web.site({path: [release, reply(200, body, content_type="a/b")] for path, body in bodies.items()})
+    run, workers = start(web, list(map(target.url, bodies)), "--warc", "run.warc.gz")
+    wait_until(lambda: len(target.requests) == len(bodies))
+    assert len(connected_to(workers, target)) == 1
+    release.set()
+    assert (run.communicate(timeout=120)[1], run.returncode) == ("", 0)
+    records = [each for each in read_warc(tmp_path / "run.warc.gz") if each.kind == "response" and each.status == 200]
+    assert {each.uri: each.payload for each in records} == {target.url(path): body for path, body in bodies.items()}
 
 
 def test_a_worker_that_dies_costs_no_link(web, start, tmp_path):
