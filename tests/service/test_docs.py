@@ -39,7 +39,8 @@ def test_the_shell_examples(tmp_path, web):
     system_program("curl")
     site, port = web.site({"/": page(), "/lamp": page("Lamp", "<p>Out of stock</p>")}), str(free_port())
     (tmp_path / "urls.txt").write_text(f"{site.url()}\n{site.url('/lamp')}\n")
-    script = "echo\n".join(examples("sh", "service.md")).replace("8080", port).replace("https://example.com/", site.url())
+    script = "echo\n".join(examples("sh", "service.md")).replace("8080", port)
+    script = script.replace("https://example.com/", site.url())
     script = script.replace("linkcheck serve", f"linkcheck serve --port {port} --allow-private >log 2>&1")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     arguments = {"cwd": tmp_path, "env": env, "stdout": subprocess.PIPE, "text": True, "start_new_session": True}
