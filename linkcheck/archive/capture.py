@@ -3,9 +3,7 @@
 import time
 from dataclasses import dataclass
 from typing import IO, Self
-from weakref import WeakKeyDictionary
 
-from linkcheck.engine.link_check import Check
 from linkcheck.net.fetch import SMALL_BYTES
 from linkcheck.verdicts.evidence import Reply
 
@@ -15,7 +13,7 @@ _TIMER_SLACK = 0.05  # libcurl's clock and ours start a moment apart.
 @dataclass(slots=True)
 class Capture:
     reply: Reply
-    body: IO[bytes]  # As served, so perhaps compressed.
+    body: IO[bytes]  # As served, so perhaps compressed. Empty if `reply.packed` holds it.
     size: int
     at: float  # When it was asked for, in Unix time.
     truncated: str | None  # Why the body is not whole, in the words of WARC-Truncated.
@@ -26,7 +24,8 @@ class Capture:
         truncated = None if reply.complete else "length"
         if reply.fault:
             truncated = "time" if reply.seconds >= max_time - _TIMER_SLACK else "disconnect"
-        return cls(reply, reply.spool, reply.spool.tell(), time.time() - reply.seconds, truncated)
+        size = reply.packed.size if reply.packed else reply.spool.tell()
+        return cls(reply, reply.spool, size, time.time() - reply.seconds, truncated)
 
     @property
     def is_small(self) -> bool:
@@ -37,7 +36,3 @@ class Capture:
     def broke_off(self) -> bool:
         """The server cut the body, and not one of our limits."""
         return self.truncated == "disconnect"
-
-
-# Each check's last reply, on its way from the recorder to the spider that makes an object of it.
-last_captures: WeakKeyDictionary[Check, Capture] = WeakKeyDictionary()

@@ -4,7 +4,7 @@ import gzip
 import os
 import stat
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice
@@ -14,7 +14,6 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from linkcheck.archive import warc
-from linkcheck.archive.capture import Capture
 from linkcheck.errors import OutputError
 from linkcheck.store.database import Lock
 from linkcheck.store.runs import Run
@@ -28,7 +27,7 @@ class RunFile:
 
     def __init__(self, path: str, run: Run) -> None:
         self._path = path
-        self._is_gzipped = path.lower().endswith(".gz")
+        self.is_gzipped = path.lower().endswith(".gz")
         self._mark_path = Path(f"{path}.whole")
         self._resumed = run.is_resumed and run.done > 0
         self._run_name = f"linkcheck run {run.id} of {run.created_at}"
@@ -52,15 +51,11 @@ class RunFile:
                 file.truncate(int(whole))
             file.seek(0, os.SEEK_END)
             self._file = file
-            self._append([] if self._resumed else [self._warcinfo()])
+            self._append([] if self._resumed else warc.encode([self._warcinfo()], compress=self.is_gzipped))
 
-    def add(self, uri: str, capture: Capture, secret_headers: Collection[str]) -> None:
+    def add(self, records: Iterable[bytes]) -> None:
         with self._translating_errors():
-            response = warc.response(uri, capture)
-            if response.fields["WARC-Type"] == "response":
-                self._append([response, warc.request(uri, capture, response, secret_headers)])
-            else:
-                self._append([response])
+            self._append(records)
 
     def close(self) -> None:
         if self._file:
@@ -69,11 +64,11 @@ class RunFile:
         with suppress(OSError):  # Only the rest of a write that has failed, and been reported, is left to flush.
             self._resources.close()
 
-    def _append(self, added: Iterable[warc.Record]) -> None:
+    def _append(self, records: Iterable[bytes]) -> None:
         file, self._file = self._file, None
         if file is None:
             raise OutputError(f"cannot write {self._path}")
-        file.writelines(warc.encode(added, compress=self._is_gzipped))
+        file.writelines(records)
         file.flush()
         self._mark.seek(0)
         self._mark.write(b"%020d" % file.tell())
@@ -85,7 +80,7 @@ class RunFile:
 
     def _is_of_this_run(self) -> bool:
         try:
-            with gzip.open(self._path) if self._is_gzipped else open(self._path, "rb") as file:
+            with gzip.open(self._path) if self.is_gzipped else open(self._path, "rb") as file:
                 # Line by line, since what follows the first record may have been cut off.
                 lines = islice(iter(partial(file.readline, 1000), b""), _WARCINFO_LINES)
                 return f"isPartOf: {self._run_name}\r\n".encode() in lines

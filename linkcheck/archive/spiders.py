@@ -5,8 +5,9 @@ from functools import cached_property, partial
 
 import orjson
 
-from linkcheck.archive.capture import Capture, last_captures
+from linkcheck.archive.capture import Capture
 from linkcheck.archive.names import NOTE, OBJECT, NamedLinks, target_uri
+from linkcheck.archive.recorder import last_captures
 from linkcheck.archive.storage import open_destination
 from linkcheck.archive.writer import ArchiveWriter
 from linkcheck.engine.frontier import OpenTarget
@@ -84,13 +85,11 @@ class ArchiveSpider(CheckSpider):
 
 
 def _object_of(uri: str, capture: Capture | None, result: Result) -> Iterable[bytes]:
-    """A large one is made as it is written."""
-    from linkcheck.archive import warc  # Every crawl imports this module, and isal is an extra.
+    from linkcheck.archive import recipes, warc  # Every crawl imports this module, and isal is an extra.
 
     if capture is None:
         return warc.encode([warc.failure(uri, result.message, attempted=result.verdict is not Verdict.SKIPPED)])
-    pieces = warc.encode([warc.response(uri, capture)])
-    return [b"".join(pieces)] if capture.is_small else pieces
+    return recipes.Recipe(uri).pieces(capture)
 
 
 def _tell_of_body(result: Result, capture: Capture) -> str | None:

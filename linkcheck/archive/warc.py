@@ -21,6 +21,7 @@ from linkcheck.urls import mask_password
 _SECRET_HEADERS = frozenset({"authorization", "proxy-authorization", "cookie"})
 _ORIGINAL = b"X-Archive-Orig-"  # How replay tools mark a header that no longer describes the body.
 _STATUS_LINE = re.compile(rb"HTTP/(\d)\S*\s+\d+[ \t]*(.*)")
+_RECORD_END = b"\r\n\r\n"
 _PIECE_BYTES = 256_000
 
 
@@ -36,6 +37,10 @@ def encode(records: Iterable[Record], *, compress: bool = True) -> Iterator[byte
         yield from _gzipped(_bytes_of(record)) if compress else _bytes_of(record)
 
 
+def payload_of(gzipped_record: bytes, size: int) -> bytes:
+    return isal_zlib.decompress(gzipped_record, 31)[-size - len(_RECORD_END) : -len(_RECORD_END)]
+
+
 def _bytes_of(record: Record) -> Iterator[bytes]:
     block, payload = sha1(record.http_head, usedforsecurity=False), sha1(usedforsecurity=False)
     for piece in _pieces_of(record.payload):
@@ -47,7 +52,7 @@ def _bytes_of(record: Record) -> Iterator[bytes]:
     fields["Content-Length"] = str(len(record.http_head) + record.payload.tell())
     yield b"WARC/1.1\r\n%s\r\n%s" % (_field_lines(fields), record.http_head)
     yield from _pieces_of(record.payload)
-    yield b"\r\n\r\n"
+    yield _RECORD_END
 
 
 def _pieces_of(file: IO[bytes]) -> Iterator[bytes]:

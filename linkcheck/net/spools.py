@@ -1,19 +1,21 @@
 """Brings a spooled body from a worker process to the crawl's. An open file cannot be pickled, so it goes in pieces."""
 
+from collections.abc import Callable
 from itertools import count
 from tempfile import SpooledTemporaryFile
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from linkcheck.net.fetch import SMALL_BYTES, Fetch
 from linkcheck.processes.parent import Child
 from linkcheck.verdicts.evidence import Reply
 
 PIECE_BYTES = 1_000_000
+PACK_KEY = "linkcheck_pack"  # In a request's meta, for `Fetch.pack`.
 
 
 class Offer(NamedTuple):
     reply: Reply  # Without its spool.
-    body: bytes  # Empty unless it is small.
+    body: bytes  # Empty unless it is small, and was not packed.
     number: int | None  # What to ask for a larger one by.
 
 
@@ -24,15 +26,17 @@ class OfferedSpools:
         self._waiting: dict[int, IO[bytes]] = {}
         self._numbers = count()
 
-    def offer(self, reply: Reply) -> Offer:
+    def offer(self, reply: Reply, pack: Callable[[Reply], Any] | None = None) -> Offer:
         whole = reply.spooled or reply
+        assert whole.spool
+        is_small = whole.spool.tell() <= SMALL_BYTES
+        if is_small and pack:
+            whole.packed = pack(whole)
         spool, whole.spool = whole.spool, None
-        assert spool
-        size = spool.tell()
         spool.seek(0)
-        if size <= SMALL_BYTES:
+        if is_small:
             with spool:
-                return Offer(reply, spool.read(), None)
+                return Offer(reply, b"" if pack else spool.read(), None)
         self._waiting[number := next(self._numbers)] = spool
         return Offer(reply, b"", number)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from linkcheck.reasons import Finding
 
@@ -75,6 +75,7 @@ class Reply:
     script_redirect: str | None = None  # Where those scripts sent the visitor.
     reading: "Reading | None" = None  # The answers to the Fetch's question.
     dropped_bytes: int = 0  # Read, and no longer in `body`.
+    packed: Any = None  # What the Fetch's `pack` made of `spool`, which is then empty.
     spooled: "Reply | None" = None  # The reply with its whole body in `spool`, if this one holds a sample of that.
 
     @property
