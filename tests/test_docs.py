@@ -10,14 +10,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-import openpyxl
 import pytest
 
 from linkcheck.cli import COMMANDS
 from linkcheck.scrapy_core.components import DEFAULTS
 from tests.support.doors import ROOT
-from tests.support.web import page, reply
+from tests.support.web import page, redirect, reply
 
+EXAMPLE = "https://example.com"
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
@@ -39,7 +39,7 @@ def test_the_examples_run(name, web, tmp_path):
         if file_name:
             (tmp_path / file_name).write_text(code)
         command = ["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]
-        code = code.replace("https://example.com", site.url(""))
+        code = code.replace(EXAMPLE, site.url(""))
         run = subprocess.run([*command, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert (run.returncode, "Traceback" in run.stderr) == (0, False), code + run.stderr
     assert "/a" in site.targets
@@ -72,12 +72,57 @@ def test_links_between_pages_lead_somewhere(name):
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
 
 
-def test_the_readmes_checks_run(web, cli, tmp_path):
-    site, book = web.site(), openpyxl.Workbook()
-    (tmp_path / "urls.txt").write_text(site.url())
-    for row in (["Campaign", "Final URL"], ["Spring", site.url()]):
-        book.active.append(row)
-    book.save(tmp_path / "ads.xlsx")
-    commands = re.findall(r"^linkcheck (.*)", PAGES["README.md"], re.MULTILINE)
-    assert [cli(*shlex.split(command)).returncode for command in commands] == [0, 0]
-    assert all((tmp_path / name).exists() for name in ("report.html", "results.csv", "answers.xlsx"))
+@pytest.fixture
+def shop(web, tmp_path):
+    """The site and the files that the manual's examples speak of. Returns the site's address."""
+    logo, script = '<img src="logo.png">', '<p id=root></p><script>root.append("Out of", " stock")</script>'
+    routes = {
+        **dict.fromkeys(["/", "/a"], page()),
+        "/old": redirect("/a", 301),
+        "/offers": reply(503, "<title>Just a moment...</title>", {"cf-mitigated": "challenge"}),
+        "/kettle": page("Kettle", "<p>Out of stock</p>"),
+        "/app": page("Shop", script),
+        "/docs/": page(body=f'\n<a href="about.html">About</a>\n<a href="setup.html#instal">Setup</a>\n{logo}'),
+        "/docs/about.html": page(body=f"\n\n{logo} About us"),
+        "/docs/setup.html": page(body="<h2 id=install>Install</h2>"),
+    }
+    address = web.site(routes).url("")
+    files = {
+        "urls.txt": "".join(f"{address}/{path}\n" for path in ("a", "old", "gone", "offers")),
+        "ads.csv": re.search(r"```csv\n(.*?)```", PAGES["docs/ads.md"], re.DOTALL)[1].replace(EXAMPLE, address),
+        "README.md": "# Shop\n\nSee [setup](docs/guide.md#instal).\n",
+        "docs/guide.md": "# Install\n\n![Us](Logo.png)\n",
+        "docs/logo.png": "",
+    }
+    (tmp_path / "docs").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    return address
+
+
+def printed(program, shop, command):
+    name, *arguments = shlex.split(command.replace(EXAMPLE, shop))
+    done = program(name)(*arguments)
+    return (done.stdout + done.stderr).replace(shop, EXAMPLE)
+
+
+@pytest.mark.parametrize("name", ["checking", "ads", "documents", "sites", "rendering", "scrapy"])
+def test_a_command_prints_what_its_page_shows(name, shop, program, tmp_path, request, monkeypatch):
+    monkeypatch.setenv("SCRAPY_SETTINGS_MODULE", "linkcheck.settings")
+    if name == "rendering":
+        request.getfixturevalue("chromium")
+    shown = re.findall(r"```sh\n([^\n]*)\n```\n\n```text\n(.*?)```", PAGES[f"docs/{name}.md"], re.DOTALL)
+    assert shown
+    for command, output in shown:
+        for path in tmp_path.glob("linkcheck.db"):
+            path.unlink()
+        got = printed(program, shop, command)
+        assert re.fullmatch(".*".join(map(re.escape, output.split("...\n"))), got, re.DOTALL), got
+
+
+def test_the_readme_shows_lines_of_what_its_checks_print(shop, program):
+    shown = re.findall(r"^\$ (.*)\n((?:[^`\n].*\n)+)", PAGES["README.md"], re.MULTILINE)
+    assert [command.split()[1] for command, _ in shown] == ["check", "check", "site"]
+    for command, output in shown:
+        lines = printed(program, shop, command).splitlines()
+        assert [line for line in lines if line in output.splitlines()] == output.splitlines()
