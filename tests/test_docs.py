@@ -10,9 +10,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
-from linkcheck.cli import COMMANDS
+from linkcheck.cli import COMMANDS, group
 from linkcheck.scrapy_core.components import DEFAULTS
 from tests.support.doors import ROOT
 from tests.support.web import page, redirect, reply
@@ -63,6 +64,15 @@ def test_every_command_setting_and_page_is_mentioned():
     assert [name for name in PAGES if name != "README.md" and f"({name})" not in PAGES["README.md"]] == []
 
 
+def test_every_command_line_that_is_shown_can_be_parsed():
+    text = "".join(page for name, page in PAGES.items() if name != "docs/speed.md")
+    lines = re.findall(r"^(?:\$ )?linkcheck ([a-z].*?)&?$", "".join(re.findall(r"```.*?```", text, re.DOTALL)), re.M)
+    assert len(lines) > 40
+    for line in lines:
+        name, *arguments = shlex.split(line, comments=True)
+        group.get_command(click.Context(group), name).make_context(name, arguments)
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_links_between_pages_lead_somewhere(name):
     for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", PAGES[name]):
@@ -103,7 +113,7 @@ def shop(web, tmp_path):
 def printed(program, shop, command):
     name, *arguments = shlex.split(command.replace(EXAMPLE, shop))
     done = program(name)(*arguments)
-    return (done.stdout + done.stderr).replace(shop, EXAMPLE)
+    return (done.stdout or done.stderr).replace(shop, EXAMPLE)
 
 
 @pytest.mark.parametrize("name", ["checking", "ads", "documents", "sites", "rendering", "scrapy"])
