@@ -12,7 +12,17 @@ import xlsxwriter
 
 from benchmarks.measure import print_table, timed
 
-NAMES = ("list.txt", "list.txt.gz", "list.csv", "utf16.tsv", "list.xlsx", "list.json", "list.jsonl", "sitemap.xml")
+NAMES = (
+    "list.txt",
+    "list.txt.gz",
+    "domains.txt",
+    "list.csv",
+    "utf16.tsv",
+    "list.xlsx",
+    "list.json",
+    "list.jsonl",
+    "sitemap.xml",
+)
 HEADER = ("Campaign", "Final URL", "Clicks")
 READ = """
 import sys
@@ -61,5 +71,7 @@ def _write(path: Path, rows: Iterator[tuple[str, str, int]]) -> None:
                 file.write('<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n')
                 file.writelines(f"<url><loc>{row[1]}</loc><lastmod>2026-03-01</lastmod></url>\n" for row in rows)
                 file.write("</urlset>")
+            case _ if path.stem == "domains":
+                file.writelines(f"site{row[2]}.example\n" for row in rows)
             case _:
                 file.writelines(f"{row[1]}\n" for row in rows)
