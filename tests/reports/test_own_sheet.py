@@ -126,6 +126,12 @@ def test_a_workbook_keeps_its_formatting_and_its_formulas_follow_their_cells(ans
         "$G$4",
     )
     assert book.defined_names["fees"].attr_text == "Sheet!$F:$F"
+    results = book["Results"]
+    assert [(cell.value, cell.fill.fgColor.rgb) for cell in results["E"][1:]] == [
+        ("ok", "FFDCFCE7"),
+        ("broken", "FFFEE2E2"),
+    ]
+    assert results.auto_filter.ref == results.dimensions
 
 
 def test_nothing_moves_under_a_lookup_and_a_formula_keeps_its_value(answered):

@@ -1,71 +1,25 @@
-"""A workbook that is written many rows at a time, in constant memory.
-
-XlsxWriter makes all of it but the cells, for which it would take ten times as long as reading them does.
-"""
+"""A workbook that is written many rows at a time, in constant memory. XlsxWriter makes all of it but the cells."""
 
 import io
-import re
 import shutil
 import zipfile
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from types import NoneType
 from typing import IO, Any
 
 from xlsxwriter import Workbook
-from xlsxwriter.utility import xl_col_to_name
 
 from linkcheck.errors import OutputError
-from linkcheck.reasons import Verdict
-from linkcheck.reports.sheets.answers import CELL_CHARACTERS, COLOURS, NOTES, fits, fitted, free_name
-from linkcheck.reports.spelling import Columns, Spelling, cell_text, side_by_side
+from linkcheck.reports.sheets.answers import COLOURS, NOTES, fitted, free_name
+from linkcheck.reports.sheets.cells import rows_of, sized, spelling_of_results, text_cell
+from linkcheck.reports.spelling import Columns, Spelling
 
 # Excel's own limits.
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
-EXACT_NUMBERS = 10**15
 
 LAST_FROZEN_ROW = 5
-
-# The text of a cell is what follows `<c r="A1`. A look is the attribute that names its format.
-_EMPTY = '"/>'
-# A workbook spells what XML cannot hold as _x001B_, and so must escape text that looks like that.
-_NOT_PLAIN = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-
-
-class CellTooLong(Exception):
-    """None of the rows that came with it was added."""
-
-
-def is_exact_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < EXACT_NUMBERS
-
-
-def text_cell(text: str, look: str = "") -> str:
-    """It never becomes a formula or a link."""
-    if not text:
-        return _EMPTY
-    if len(text) > CELL_CHARACTERS and not fits(text):
-        raise CellTooLong
-    if "&" in text or "<" in text or ">" in text:
-        text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    if not text.isprintable() or "_x" in text or text[0] == " " or text[-1] == " ":
-        text = _NOT_PLAIN.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-        return f'"{look} t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
-    return f'"{look} t="inlineStr"><is><t>{text}</t></is></c>'
-
-
-def number_cell(number: float | str, look: str = "") -> str:
-    return f'"{look}><v>{number}</v></c>'
-
-
-def boolean_cell(value: bool) -> str:
-    return f'" t="b"><v>{value:d}</v></c>'
-
-
-def _exact_cell(number: float) -> str:
-    return number_cell(number) if -EXACT_NUMBERS < number < EXACT_NUMBERS else text_cell(str(number))
 
 
 class Book:
@@ -75,14 +29,11 @@ class Book:
         self._sheets: dict[str, Sheet] = {}  # By their files in the zip.
         self.number_look = cache(lambda pattern: self._look(num_format=pattern))
         self.bold = self._look(bold=True, bottom=1)
-        verdicts = {
-            verdict: text_cell(verdict, self._look(font_color=ink, bg_color=paper, bold=True))
-            for verdict, (ink, paper) in COLOURS.items()
-        }
-        self.spelling = Spelling(
-            text=text_cell,
-            other=lambda value: _EMPTY if value == [] else text_cell(cell_text(value)),
-            by_type={Verdict: verdicts.__getitem__, int: _exact_cell, float: _exact_cell, NoneType: lambda _: _EMPTY},
+        self.spelling = spelling_of_results(
+            {
+                verdict: self._look(font_color=ink, bg_color=paper, bold=True)
+                for verdict, (ink, paper) in COLOURS.items()
+            }
         )
 
     def add_sheet(self, name: str, widths: Iterable[int] = ()) -> "Sheet":
@@ -150,9 +101,8 @@ class Sheet:
 
     def copy_to(self, part: IO[bytes], frame: bytes) -> None:
         """`frame` is the sheet as the library has made it, with no cell."""
-        last = f"{xl_col_to_name(max(0, self._width - 1))}{max(1, self.rows)}"
-        before, after = frame.split(b"<sheetData/>")
-        part.write(before.replace(b'<dimension ref="A1"', f'<dimension ref="A1:{last}"'.encode()) + b"<sheetData>")
+        before, after = sized(frame, self.rows, self._width).split(b"<sheetData/>")
+        part.write(before + b"<sheetData>")
         with open(self._path, "rb") as rows:
             shutil.copyfileobj(rows, part, 1 << 18)
         part.write(b"</sheetData>" + after)
@@ -161,11 +111,6 @@ class Sheet:
     def _add(self, cells: Sequence[str | list[str]], rows: int) -> None:
         if len(cells) > SHEET_COLUMNS:
             raise OutputError(f"a workbook holds {SHEET_COLUMNS:,} columns, not {len(cells):,}; use CSV")
-        numbers = list(map(repr, range(self.rows + 1, self.rows + rows + 1)))
-        parts: list[str | list[str]] = ['<row r="', numbers, '">']
-        for place, column in enumerate(cells):
-            if column != _EMPTY:
-                parts += (f'<c r="{xl_col_to_name(place)}', numbers, column)
         with open(self._path, "ab") as file:
-            self.size += file.write(side_by_side([*parts, "</row>"], rows).encode())
+            self.size += file.write(rows_of(cells, self.rows + 1, rows))
         self.rows, self._width = self.rows + rows, max(self._width, len(cells))

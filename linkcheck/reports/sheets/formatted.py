@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 import openpyxl
 from lxml import etree
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, MergedCell
+from openpyxl.cell.cell import Cell, MergedCell
 from openpyxl.cell.rich_text import CellRichText
 from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
@@ -22,14 +23,14 @@ from linkcheck.items import ListRead, TableRead
 from linkcheck.reasons import Verdict
 from linkcheck.reports.sheets import answers as ours
 from linkcheck.reports.sheets.answers import ANSWER_WIDTHS, Answers
-from linkcheck.reports.sheets.book import is_exact_number
+from linkcheck.reports.sheets.cells import rows_of, sized, spelling_of_results, text_cell
 from linkcheck.reports.sheets.moving import CannotMove, Gaps, has_room, insert_columns, move_widths, widen_filters
 from linkcheck.reports.sheets.results import width_of
-from linkcheck.reports.spelling import cell_text
 
 _NEW = len(ANSWER_WIDTHS)
 _TIED_TO_CELLS = re.compile(r"xl/(?:charts|pivot|drawings/drawing)")
 _NOT_COPIED = re.compile(r"xl/(?:drawings/drawing|vbaProject|slicer|threadedComments|richData|ctrlProps|connections)")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _AT_THE_END = "The answers follow the last column, since formulas or charts depend on where the others stand."
 _LOSSES = "Pictures, shapes, charts, macros or newer Excel features may be simpler than in your workbook, or missing."
 _LOOKS = {
@@ -59,10 +60,23 @@ def write_formatted(path: Path, content: bytes, read: ListRead, answers: Answers
     for name, table in tables.items():
         _write_answers(book[name], table, places[name], answers)
         widen_filters(book[name], gaps[name], table.header)
-    _add_results(book, answers, notes)
+    results, rows = _add_results(book, answers)
+    if notes:
+        sheet = book.create_sheet(ours.free_name(ours.NOTES, book.sheetnames))
+        for row, note in enumerate(notes, 1):
+            _put(sheet, row, 1, note)
     _open_on(book, book[next(iter(tables))])
     book.save(saved := io.BytesIO())
-    _save_with_values(path, saved, shown, book.epoch)
+    values: dict[str, dict[str, Any]] = defaultdict(dict)
+    for cell, value in shown:
+        values[cell.parent.path[1:]][cell.coordinate] = value
+    with zipfile.ZipFile(saved) as draft, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as final:
+        for name in draft.namelist():
+            part = draft.read(name)
+            if name == results.path[1:]:
+                part = sized(part, 1 + answers.count, len(answers.headings))
+                part = part.replace(b"</sheetData>", rows + b"</sheetData>")
+            final.writestr(name, _with_values(part, values[name], book.epoch) if name in values else part)
 
 
 def _make_room(
@@ -117,36 +131,34 @@ def _write_answers(sheet: Any, table: TableRead, places: dict[str, int], answers
                     sheet.cell(line, start).fill = PatternFill()
 
 
-def _add_results(book: Any, answers: Answers, notes: list[str]) -> None:
+def _add_results(book: Any, answers: Answers) -> tuple[Any, bytes]:
+    """The sheet with its header, and the rows to put below that once it is saved."""
     sheet = book.create_sheet(ours.free_name(ours.RESULTS, book.sheetnames))
     for at, heading in enumerate(answers.headings, 1):
         _put(sheet, 1, at, heading).font = Font(bold=True)
         sheet.column_dimensions[get_column_letter(at)].width = width_of(heading)
-    rows = (cells for columns in ours.spooled(answers.path) for cells in zip(*columns, strict=True))
-    for row, cells in enumerate(rows, 2):
-        for at, value in enumerate(cells, 1):
-            if value not in (None, "", []):
-                _put(sheet, row, at, value)
-    sheet.freeze_panes, sheet.auto_filter.ref = "A2", sheet.dimensions
-    if notes:
-        sheet = book.create_sheet(ours.free_name(ours.NOTES, book.sheetnames))
-        for row, note in enumerate(notes, 1):
-            _put(sheet, row, 1, note)
+    sheet.freeze_panes = "A2"
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(answers.headings))}{1 + answers.count}"
+    looks = {verdict: f' s="{_coloured(Cell(sheet), verdict).style_id}"' for verdict in Verdict}
+    spelling, rows, first = spelling_of_results(looks, lambda text: text_cell(ours.fitted(text))), [], 2
+    for columns in ours.spooled(answers.path):
+        rows.append(rows_of(list(map(spelling.of_column, columns)), first, len(columns[0])))
+        first += len(columns[0])
+    return sheet, b"".join(rows)
 
 
-def _put(sheet: Any, row: int, column: int, value: Any) -> Any:
+def _put(sheet: Any, row: int, column: int, text: str | None) -> Any:
     cell = sheet.cell(row, column)
     if isinstance(cell, MergedCell):
         return cell
-    if value is None or is_exact_number(value):
-        cell.value = value
-        return cell
-    cell.value = ours.fitted(
-        ILLEGAL_CHARACTERS_RE.sub("\ufffd", cell_text(value)).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
-    )
-    cell.data_type = "s"  # The library takes text that starts with = for a formula.
-    if type(value) is Verdict:
-        cell.font, cell.fill = _LOOKS[value]
+    cell.value = text and ours.fitted(_NOT_IN_XML.sub("\ufffd", str(text)))
+    if text:
+        cell.data_type = "s"  # The library takes text that starts with = for a formula.
+    return _coloured(cell, text) if type(text) is Verdict else cell
+
+
+def _coloured(cell: Any, verdict: Verdict) -> Any:
+    cell.font, cell.fill = _LOOKS[verdict]
     return cell
 
 
@@ -193,21 +205,14 @@ def _values_of_formulas(book: Any, content: bytes) -> list[tuple[Any, Any]]:
     return [(cell, grids[cell.parent.title][cell.row - 1][cell.column - 1]) for cell in formulas]
 
 
-def _save_with_values(path: Path, saved: io.BytesIO, shown: list[tuple[Any, Any]], epoch: datetime.datetime) -> None:
-    by_part: dict[str, dict[str, Any]] = {}
-    for cell, value in shown:
-        by_part.setdefault(cell.parent.path[1:], {})[cell.coordinate] = value
-    with zipfile.ZipFile(saved) as draft, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as final:
-        for name in draft.namelist():
-            part = draft.read(name)
-            if name in by_part:
-                root = etree.fromstring(part)
-                for cell in root.iterfind("{*}sheetData/{*}row/{*}c[{*}f]"):
-                    if (value := by_part[name].get(cell.get("r"))) is not None:
-                        kind, cell.find("{*}v").text = _stored(value, epoch)
-                        cell.set("t", kind)
-                part = etree.tostring(root, encoding="UTF-8", xml_declaration=True)
-            final.writestr(name, part)
+def _with_values(sheet: bytes, values: dict[str, Any], epoch: datetime.datetime) -> bytes:
+    """`values` are those of its formulas, by cell."""
+    root = etree.fromstring(sheet)
+    for cell in root.iterfind("{*}sheetData/{*}row/{*}c[{*}f]"):
+        if (value := values.get(cell.get("r"))) is not None:
+            kind, cell.find("{*}v").text = _stored(value, epoch)
+            cell.set("t", kind)
+    return bytes(etree.tostring(root, encoding="UTF-8", xml_declaration=True))
 
 
 def _stored(value: Any, epoch: datetime.datetime) -> tuple[str, str]:

@@ -5,7 +5,8 @@ from typing import Any
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from linkcheck.reports.sheets.answers import CELL_CHARACTERS, RESULTS, fits, fitted
-from linkcheck.reports.sheets.book import Book, CellTooLong, Sheet
+from linkcheck.reports.sheets.book import Book, Sheet
+from linkcheck.reports.sheets.cells import CellTooLong
 from linkcheck.reports.spelling import Columns, cell_text
 
 _WIDTHS = {"input": 50, "url": 40, "message": 50, "final_url": 40, "suggestion": 40}

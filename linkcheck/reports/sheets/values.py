@@ -27,7 +27,8 @@ from linkcheck.reports.sheets.answers import (
     masked,
     spooled,
 )
-from linkcheck.reports.sheets.book import Book, Sheet, boolean_cell, number_cell, text_cell
+from linkcheck.reports.sheets.book import Book, Sheet
+from linkcheck.reports.sheets.cells import boolean_cell, number_cell, text_cell
 from linkcheck.reports.sheets.results import ResultsSheet
 from linkcheck.reports.spelling import Spelling
 
