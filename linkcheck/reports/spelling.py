@@ -9,6 +9,7 @@ from linkcheck.reasons import Reason, Verdict
 
 Columns = Sequence[Sequence[Any]]  # All of one length.
 Spell = Callable[[Any], str]
+Shortcut = Callable[[Sequence[Any]], list[str] | None]  # For a column of one type and of None. It may decline.
 
 _SAMPLE = 32
 _as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
@@ -17,9 +18,16 @@ _as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 class Spelling(dict[type, Spell]):
     """How one format spells each type of value."""
 
-    def __init__(self, *, text: Spell, other: Spell, by_type: Mapping[type, Spell]) -> None:
+    def __init__(
+        self,
+        *,
+        text: Spell,
+        other: Spell,
+        by_type: Mapping[type, Spell],
+        at_once: Mapping[type, Shortcut] | None = None,
+    ) -> None:
         super().__init__({str: text, Verdict: text, Reason: text, **by_type})
-        self._other = other
+        self._other, self._at_once = other, at_once or {}
 
     def __missing__(self, kind: type) -> Spell:
         return self._other
@@ -40,6 +48,8 @@ class Spelling(dict[type, Spell]):
             return spelled[column[0]] if len(spelled) == 1 else list(map(spelled.__getitem__, column))
         if kinds == {list} and not any(column):
             return self.of([])
+        if len(filled) == 1 and (shortcut := self._at_once.get(filled.pop())) and (texts := shortcut(column)):
+            return texts
         return list(map(self[kinds.pop()], column)) if len(kinds) == 1 else self.of_each(column)
 
 

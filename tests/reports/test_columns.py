@@ -16,6 +16,7 @@ from linkcheck.reasons import Finding, Reason
 from linkcheck.reports import EXPORTERS
 from linkcheck.reports.exporters import CsvExporter, spreadsheet_text
 from linkcheck.reports.files import export_run
+from linkcheck.reports.sheets.cells import spelling_of_results
 from linkcheck.reports.spelling import flat
 from linkcheck.store.database import Store
 from linkcheck.store.results import read_rows
@@ -81,6 +82,13 @@ def test_a_workbook_gives_back_each_text_and_states_its_size(stored):
     assert [each.replace("_xFFFF_", "\uffff") for each in found] == texts  # calamine unescapes only up to _x00FF_.
     sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True).active
     assert (sheet.max_row, sheet.max_column) == (1001, len(header))
+
+
+@pytest.mark.parametrize("odd", [None, "", "a b", " a", "a ", "a\nb", "a\tb", "a&b", "_x0041_", "é", 0, -(10**15)])
+def test_one_odd_value_in_a_column_gets_the_cell_that_it_would_alone(odd):
+    column = [*range(40), odd] if isinstance(odd, int) else [*(f"{A}{n}" for n in range(40)), odd]
+    spelling = spelling_of_results({})
+    assert spelling.of_column(column) == spelling.of_each(column)
 
 
 @pytest.mark.parametrize(

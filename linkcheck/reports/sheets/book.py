@@ -104,7 +104,7 @@ class Sheet:
         before, after = sized(frame, self.rows, self._width).split(b"<sheetData/>")
         part.write(before + b"<sheetData>")
         with open(self._path, "rb") as rows:
-            shutil.copyfileobj(rows, part, 1 << 18)
+            shutil.copyfileobj(rows, part, 1 << 17)
         part.write(b"</sheetData>" + after)
         self._path.unlink()
 

@@ -18,6 +18,7 @@ EXACT_NUMBERS = 10**15  # Excel rounds a longer one.
 _EMPTY = '"/>'
 # A workbook spells what XML cannot hold as _x001B_, and so must escape text that looks like that.
 _NOT_PLAIN = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_PLAIN = bytes(range(ord(" "), ord("~") + 1)).translate(None, b"&<>")
 
 
 class CellTooLong(Exception):
@@ -47,7 +48,26 @@ def boolean_cell(value: bool) -> str:
 
 
 def _exact_cell(number: float) -> str:
-    return f'"><v>{number}</v></c>' if -EXACT_NUMBERS < number < EXACT_NUMBERS else text_cell(str(number))
+    return number_cell(number) if -EXACT_NUMBERS < number < EXACT_NUMBERS else text_cell(str(number))
+
+
+def _plain_texts(column: Sequence[str | None]) -> list[str] | None:
+    """Unless one of them needs escaping, has a space at an end, or is too long."""
+    texts = list(filter(None, column))
+    whole = "\n".join(["", *texts, ""])
+    if not whole.isascii() or len(whole.encode().translate(None, _PLAIN)) > len(texts) + 1:
+        return None
+    if ("_" in whole and "_x" in whole) or (" " in whole and (" \n" in whole or "\n " in whole)):
+        return None
+    if max(map(len, texts), default=0) > CELL_CHARACTERS:
+        return None
+    return [f'" t="inlineStr"><is><t>{text}</t></is></c>' if text else _EMPTY for text in column]
+
+
+def _whole_numbers(column: Sequence[int | None]) -> list[str] | None:
+    if sum(map(abs, filter(None, column))) >= EXACT_NUMBERS:
+        return None
+    return [_EMPTY if number is None else f'"><v>{number}</v></c>' for number in column]
 
 
 def spelling_of_results(looks: Mapping[Verdict, str], text: Callable[[str], str] = text_cell) -> Spelling:
@@ -56,6 +76,7 @@ def spelling_of_results(looks: Mapping[Verdict, str], text: Callable[[str], str]
         text=text,
         other=lambda value: _EMPTY if value == [] else text(cell_text(value)),
         by_type={Verdict: verdicts.__getitem__, int: _exact_cell, float: _exact_cell, NoneType: lambda _: _EMPTY},
+        at_once={str: _plain_texts, int: _whole_numbers},
     )
 
 
