@@ -34,7 +34,7 @@ class Network:
     line: Line = field(default_factory=Line)
     hosts: int = 500
     links_per_host: int = 3
-    folder: str = "page"
+    folder: str | None = "page"  # None for realistic pages.
     dead_share: float = 0  # Of the hosts: with no name, silent, hanging and refusing in equal parts.
     name: str = "live"  # "crowded" hosts answer 429 above 30 requests a second to their address.
     one_address: bool = False
@@ -47,6 +47,7 @@ NETWORKS = {
     "good": Network(),
     "5 Mbit/s": Network(Line(FIVE_MBIT), 900, 1, "large"),
     "5 Mbit/s, a tenth dead": Network(Line(FIVE_MBIT), 900, 1, "large", dead_share=0.1),
+    "5 Mbit/s, realistic pages": Network(Line(FIVE_MBIT), 900, 1, None),
     "NAT of 256": Network(Line(table_size=256)),
     "NAT of 256, a tenth dead": Network(Line(table_size=256), dead_share=0.1),
     "one address, 429 above 30/s": Network(name="crowded", one_address=True),
@@ -69,7 +70,8 @@ def make_list(network: Network, web: Web, scale: float, addresses: dict[str, str
             addresses[name] = f"{BLACK_HOLE if state == 'mute' else SERVED}.{place}"
         port = {"hung": f":{HUNG_PORT}", "shut": f":{SHUT_PORT}"}.get(state, "")
         for link in range(network.links_per_host):
-            works[f"https://{name}{port}/{network.folder}/{link}"] = state == network.name
+            path = f"/{network.folder}/{link}" if network.folder else web.realistic_path(rng)
+            works[f"https://{name}{port}{path}"] = state == network.name
     return works
 
 

@@ -11,10 +11,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import peers, sealed
-from benchmarks.measure import print_table, timed
+from benchmarks.measure import bytes_received, print_table, timed
 from benchmarks.web import Web, serve
 
 DOMAIN = "bench.internal"
+HEADINGS = [
+    *("List", "Links", "Checker", "Seconds", "CPU ms a link", "kB a link", "Peak MB", "Wrong"),
+    "Most a second on a host",
+]
 Truth = dict[str, str]  # Each link's right verdict.
 
 
@@ -38,6 +42,11 @@ def healthy(web: Web, rng: random.Random, scale: float) -> Truth:
 
 def wide(web: Web, _: random.Random, scale: float) -> Truth:
     return dict.fromkeys(web.pages(int(10_000 * scale), int(2000 * scale)), "ok")
+
+
+def realistic(web: Web, rng: random.Random, scale: float) -> Truth:
+    links = (web.url(f"site{n // 5}", f"{web.realistic_path(rng)}?{n}") for n in range(int(5000 * scale)))
+    return dict.fromkeys(links, "ok")
 
 
 def strict(web: Web, _: random.Random, scale: float) -> Truth:
@@ -64,20 +73,22 @@ def busiest_second(log: Path) -> int:
 
 
 def race(web: Web, scale: float) -> Iterator[tuple[object, ...]]:
-    for make in (portal, healthy, wide, strict, small):
+    for make in (portal, healthy, wide, realistic, strict, small):
         truth = make(web, random.Random(2027), scale)
         for checker, command in peers.COMMANDS.items():
-            if "1,024" in checker and make not in (healthy, wide):  # Elsewhere more at once changes nothing.
+            if "1,024" in checker and make not in (healthy, wide, realistic):  # Elsewhere more at once changes nothing.
                 continue
             folder = Path(tempfile.mkdtemp(dir=web.folder))
             (folder / "list.txt").write_text("\n".join(truth))
             (web.folder / "access.log").write_text("")
+            bytes_before = bytes_received("lo")
             run = timed(command, folder, allowed_exits=(0, 1, 2))
+            each = 1000 * run.cpu_seconds / len(truth), round((bytes_received("lo") - bytes_before) / 1000 / len(truth))
             time.sleep(1.5)  # For the rate limiter to forget this checker.
             said = peers.verdicts_by_line(checker, folder / "out.jsonl")
             wrong = sum(said.get(line) != verdict for line, verdict in enumerate(truth.values(), 1))
             load = busiest_second(web.folder / "access.log")
-            yield make.__name__, len(truth), checker, run.seconds, run.cpu_seconds, round(run.peak_mb), wrong, load
+            yield make.__name__, len(truth), checker, run.seconds, *each, round(run.peak_mb), wrong, load
 
 
 def run(scale: float) -> None:
@@ -89,5 +100,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         sealed.set_up(Path(scratch), address_of)
         with serve(DOMAIN, 443, log=True) as site, socket.create_server(("127.0.0.2", 443), backlog=4096):
-            headings = ["List", "Links", "Checker", "Seconds", "CPU s", "Peak MB", "Wrong", "Most a second on a host"]
-            print_table(headings, race(site, float(sys.argv[1])))
+            print_table(HEADINGS, race(site, float(sys.argv[1])))

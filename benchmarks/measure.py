@@ -34,6 +34,12 @@ def timed(command: Sequence[object], folder: Path, allowed_exits: Sequence[int] 
     return Measured(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, process.returncode)
 
 
+def bytes_received(device: str) -> int:
+    """So far, in this process's network namespace."""
+    lines = (line.replace(":", " ").split() for line in Path("/proc/self/net/dev").read_text().splitlines())
+    return next(int(words[1]) for words in lines if words[0] == device)
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Markdown, a row at a time."""
     print(f"\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}", flush=True)

@@ -1,7 +1,8 @@
 """Many HTTPS hosts on loopback, served by one nginx.
 
 A host whose name ends in `-120ms` answers after that long. /page/* is a page of 30 kB, /moved/* redirects to one,
-/large/* is a page of 300 kB, /file/* is 8 MB sent at 4 MB a second, and anything else is a 404.
+/large/* is a page of 300 kB, /file/* is 8 MB sent at 4 MB a second, and anything else is a 404. Realistic pages, once
+written, are at /packed/N (compressed beforehand), /streamed/N (compressed as it is sent) and /plain/N.
 """
 
 import os
@@ -17,6 +18,8 @@ from pathlib import Path
 
 import trustme
 
+from benchmarks import realistic
+
 CONFIG = r"""
 load_module /usr/lib/nginx/modules/ngx_http_echo_module.so;
 daemon off; master_process off; pid nginx.pid; error_log error.log; worker_rlimit_nofile 16000;
@@ -26,7 +29,7 @@ http {
   log_format times '$host $msec $request_time'; access_log LOG;
   types { text/html html; application/zip zip; }
   ssl_certificate server.pem; ssl_certificate_key server.pem; ssl_protocols TLSv1.2 TLSv1.3;
-  keepalive_requests 1000000; open_file_cache max=10;
+  keepalive_requests 1000000; open_file_cache max=500;
   map $host $latency { ~-(\d\d\d)ms\. 0.$1; default 0; }
   map $host $limited { ~^strict $host; default ""; }
   limit_req_zone $limited zone=limited:1m rate=5r/s; limit_req_status 429;
@@ -40,6 +43,9 @@ http {
       echo_sleep $latency; echo_exec /served$uri;
     }
     location /served/large/ { internal; try_files /large.html =500; }
+    location ~ ^/served/packed/(\d+) { internal; gzip_static on; try_files /realistic/$1.html =500; }
+    location ~ ^/served/streamed/(\d+) { internal; gzip on; try_files /realistic/$1.html =500; }
+    location ~ ^/served/plain/(\d+) { internal; try_files /realistic/$1.html =500; }
     location /served/ { internal; return 404; }
     location /served/page/ { internal; try_files /page.html =500; }
     location /served/file/ { internal; limit_rate 4m; try_files /file.zip =500; }
@@ -63,6 +69,11 @@ class Web:
 
     def pages(self, links: int, hosts: int, latency_ms: int = 0) -> list[str]:
         return [self.url(f"site{n % hosts}", f"/page/{n}", latency_ms) for n in range(links)]
+
+    def realistic_path(self, rng: random.Random) -> str:
+        if not (folder := self.folder / "realistic").exists():
+            realistic.write_pages(folder)
+        return f"/{rng.choices(['packed', 'streamed', 'plain'], [3, 6, 1])[0]}/{rng.randrange(realistic.PAGES)}"
 
     def write_list(self, links: list[str], name: str = "list.txt") -> Path:
         (self.folder / name).write_text("\n".join(links) + "\n")

@@ -1,9 +1,12 @@
 """One request, in the terms that the transport needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from linkcheck.net.guard import AddressRules
 from linkcheck.urls import Url
+from linkcheck.verdicts.evidence import Reply
 from linkcheck.verdicts.questions import Question
 
 PAGE_BYTES = 256_000  # Enough of a page to find its title, its heading and a refresh.
@@ -42,6 +45,7 @@ class Fetch:
     page_limit: int | None = None  # The same for a web page only.
     body_limit: int | None = None  # The same for a body of any type.
     spool: int | None = None  # Keep up to this much of the body as served, still compressed, in `Reply.spool`.
+    pack: Callable[[Reply], Any] | None = None  # A worker process sends its result in place of a small spool.
     silence: float | None = None  # Give up when nothing arrives for this long.
 
     question: Question | None = None  # Answered in `Reply.reading`, by the worker that downloads.

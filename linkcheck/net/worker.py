@@ -40,7 +40,7 @@ class Worker:
         return reply
 
     async def fetch_and_offer(self, fetch: Fetch) -> Offer:
-        return self._spools.offer(await self.fetch(fetch))
+        return self._spools.offer(await self.fetch(fetch), fetch.pack)
 
     def forget_names(self) -> None:
         self._transport.resolver.forget()

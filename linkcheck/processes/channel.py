@@ -54,7 +54,7 @@ class Channel(asyncio.Protocol):
     def send(self, *message: Any, at_once: bool = False) -> None:
         self._outgoing.append(message)
         if at_once:
-            self._flush()
+            self._loop.call_soon(self._flush)
         elif len(self._outgoing) == 1:
             self._loop.call_later(GATHER_SECONDS, self._flush)
 

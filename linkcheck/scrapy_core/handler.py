@@ -9,6 +9,7 @@ from linkcheck.engine.link_check import Check
 from linkcheck.net.client import MAX_REPLY_BYTES, header_line, routed
 from linkcheck.net.fetch import Fetch, overlaid
 from linkcheck.net.guard import AddressRules
+from linkcheck.net.spools import PACK_KEY
 from linkcheck.net.workers import Workers
 from linkcheck.options import Options
 from linkcheck.scrapy_core.requests import check_of
@@ -48,6 +49,7 @@ class CurlHandler:
         if check:
             fetch = fetch_for(check, self._headers)
             fetch.keep_body |= self._keeps_bodies
+            fetch.pack = meta.get(PACK_KEY)
         else:
             options = self._options
             headers, rules = (

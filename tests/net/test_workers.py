@@ -21,11 +21,11 @@ def start(cli, tmp_path, monkeypatch):
     (tmp_path / "eager.py").write_text(BUSY_AT_ONCE)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
 
-    def start(web, links, *options):
+    def start(web, links, command=("check",)):
         go_on = threading.Event()
         doorways = [web.site({"/": [go_on, redirect(link)]}) for link in links]
         settings = ["-s", 'EXTENSIONS={"eager.Eager": 0}', "-s", "LINKCHECK_WORKERS=2", "--timeout", "600"]
-        run = cli.start("check", *(site.url() for site in doorways), "-o", "out.jsonl", *settings, *options)
+        run = cli.start(*command, *(site.url() for site in doorways), "-o", "out.jsonl", *settings)
         workers = wait_until(lambda: len(found := psutil.Process(run.pid).children()) == 2 and found)
         wait_until(lambda: all(is_waiting(worker) for worker in workers))
         go_on.set()
@@ -56,17 +56,19 @@ def test_workers_download_and_a_hosts_allowance_holds_across_them(web, start, tm
     assert not any(worker.is_running() for worker in workers)
 
 
-def test_workers_hand_over_whole_bodies_of_any_size_to_an_archive(web, start, tmp_path):
+@pytest.mark.parametrize("command", [("check", "--warc", "out/run.warc.gz"), ("archive", "--to", "out")])
+def test_workers_hand_over_whole_bodies_of_any_size_to_an_archive(web, start, tmp_path, command):
     release = threading.Event()
     bodies = {f"/{size}": random.Random(size).randbytes(size) for size in (0, 64_000, 64_001, 2_000_000, 2_345_678)}
     target = web.site({path: [release, reply(200, body, content_type="a/b")] for path, body in bodies.items()})
-    run, workers = start(web, list(map(target.url, bodies)), "--warc", "run.warc.gz")
+    run, workers = start(web, list(map(target.url, bodies)), command)
     wait_until(lambda: len(target.requests) == len(bodies))
     assert len(connected_to(workers, target)) == 1
     release.set()
     assert (run.communicate(timeout=120)[1], run.returncode) == ("", 0)
-    records = [each for each in read_warc(tmp_path / "run.warc.gz") if each.kind == "response" and each.status == 200]
-    assert {each.uri: each.payload for each in records} == {target.url(path): body for path, body in bodies.items()}
+    records = [record for file in tmp_path.glob("out/*.warc.gz") for record in read_warc(file)]
+    payloads = [record.payload for record in records if record.kind == "response" and record.status == 200]
+    assert sorted(payloads, key=len) == list(bodies.values())
 
 
 def test_a_worker_that_dies_costs_no_link(web, start, tmp_path):
