@@ -164,6 +164,13 @@ def test_text_stays_text_and_a_second_round_replaces_the_answers(answered, other
     assert [name for name in again.sheetnames if name.startswith("Results")] == ["Results"]
 
 
+def test_without_its_formatting_a_workbook_keeps_the_types_of_its_headings_and_cells(answered):
+    rows = [["URL", 2026, DAY], [A, True, DAY.replace(hour=12)], [A, 0.25, "12"]]
+    found = list(opened(answered(workbook(rows), f"url\n{A}\n")).active.values)
+    assert [(row[0], *row[4:]) for row in found] == list(map(tuple, rows))
+    assert found[1][4] is True
+
+
 def test_past_the_size_at_which_formatting_is_kept_the_workbook_says_so(answered, caplog):
     header = ["URL", *(f"c{number}" for number in range(1000))]
     book = opened(answered(workbook([header, *[[A]] * 1000])), read_only=True)

@@ -11,7 +11,7 @@ from typing import IO, Any
 from xlsxwriter import Workbook
 
 from linkcheck.errors import OutputError
-from linkcheck.reports.sheets.answers import COLOURS, NOTES, fitted, free_name
+from linkcheck.reports.sheets.answers import COLOURS, NOTES, fitted, free_name, masked
 from linkcheck.reports.sheets.cells import rows_of, sized, spelling_of_results, text_cell
 from linkcheck.reports.spelling import Columns, Spelling
 
@@ -84,9 +84,10 @@ class Sheet:
         if self._frame.index:  # A workbook opens on its first sheet.
             self._frame.hide()
 
-    def add_header(self, headings: Sequence[str]) -> None:
+    def add_header(self, headings: Sequence[Any], spelling: Spelling) -> None:
         """It gets filters, and stays in view if it is near the top."""
-        self._add([text_cell(heading, self._book.bold) for heading in headings], 1)
+        bold = self._book.bold
+        self._add([text_cell(fitted(masked(it)), bold) if type(it) is str else spelling.of(it) for it in headings], 1)
         self._header, self._headings = self.rows, len(headings)
         if self.rows <= LAST_FROZEN_ROW:
             self._frame.freeze_panes(self.rows, 0)

@@ -4,7 +4,7 @@ from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from linkcheck.reports.sheets.answers import CELL_CHARACTERS, RESULTS, fits, fitted
+from linkcheck.reports.sheets.answers import CELL_CHARACTERS, RESULTS, fits
 from linkcheck.reports.sheets.book import Book, Sheet
 from linkcheck.reports.sheets.cells import CellTooLong
 from linkcheck.reports.spelling import Columns, cell_text
@@ -27,7 +27,7 @@ class _Table:
     def sheet_with_room(self) -> Sheet:
         if self._sheet is None or not self._sheet.room:
             self._sheet = self._book.add_sheet(self._name, map(width_of, self._headings))
-            self._sheet.add_header(list(map(fitted, self._headings)))
+            self._sheet.add_header(self._headings, self._book.spelling)
         return self._sheet
 
 

@@ -110,7 +110,7 @@ class _Writer:
         for _, cells in top[: max(0, header - 1)]:
             sheet.add([[cell] for cell in cells or [""]], spelling)
         if header:
-            sheet.add_header([fitted(masked(str(cell))) for cell in top[header - 1][1]])
+            sheet.add_header(top[header - 1][1], spelling)
         below = (cells or [""] for _, cells in chain(top[header:], rows))
         while page := list(islice(below, min(ROWS_PER_PAGE, sheet.room or 1))):
             if not sheet.room:
