@@ -89,18 +89,19 @@ def shape_feeds(settings: BaseSettings, store: Store, run: Run) -> None:
                 "run_notes": lambda: notes_of(store, run.id),
                 **feed["item_export_kwargs"],
             }
-        if report or keywords or view.only or view.history:
+        if report or view.only or view.goes_by_history:
             shaped["item_processor"] = _processor(store, None if report else view, feed.get("item_processor"))
         feeds.set(uri, shaped, feeds.getpriority(uri))
 
 
 def _processor(store: Store, view: View | None, users_own: Any) -> Callable[[Any], Iterator[Any]]:
     then = load_object(users_own) if users_own else lambda row: (row,)
+    needs_history = not view or view.goes_by_history  # It takes two queries for each row.
 
     def process(item: Any) -> Iterator[Any]:
         rows: tuple[Any, ...] = (item,)
         if isinstance(item, Result):
-            result = replace(item, history=history_of(store, item))
+            result = replace(item, history=history_of(store, item)) if needs_history else item
             rows = view.rows(result) if view else (result,)
         for row in rows:
             yield from then(row)

@@ -6,15 +6,18 @@ Scrapy's feeds use them, but they do not import Scrapy, which would take longer 
 import csv
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from io import TextIOWrapper
 from json.encoder import encode_basestring, encode_basestring_ascii
+from operator import attrgetter
 from types import NoneType
 from typing import IO, Any
 
-from linkcheck.items import Result
+from linkcheck.items import COLUMNS, Result
 from linkcheck.reports.spelling import Columns, Spelling, cell_text, flat, side_by_side
 
+_OURS, _our_values = frozenset(COLUMNS), attrgetter(*COLUMNS)
 _STARTS_NO_FORMULA = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789[")
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@＝＠]|[+\-＋－](?![\d.,]*$))")
 
@@ -65,6 +68,13 @@ class RowExporter:
         fields = self.fields_to_export or ()
         return list(fields.values() if isinstance(fields, Mapping) else fields)
 
+    def _whole_row(self, item: Any) -> tuple[Any, ...] | None:
+        """Its values, if it is a result that is exported as it stands. Nearly every item of a crawl is."""
+        if type(item) is not Result or not _OURS.isdisjoint(extra := item.extra):
+            return None
+        is_whole = self.fields_to_export is None or self.fields_to_export == [*COLUMNS, *extra]
+        return (*_our_values(item), *extra.values()) if is_whole else None
+
 
 class TableExporter(RowExporter):
     def export_columns(self, columns: Columns) -> None:
@@ -76,7 +86,7 @@ class JsonLinesExporter(TableExporter):
     def __init__(self, file: IO[bytes], **keywords: Any) -> None:
         super().__init__(file, **keywords)
         self.encoder = json.JSONEncoder(**{"ensure_ascii": not self.encoding, "default": _as_json, **self._of_format})
-        encode = self.encoder.encode
+        encode, self._template = self.encoder.encode, lru_cache(maxsize=100)(self._template_for)
         self._spelling = Spelling(
             text=encode_basestring_ascii if self.encoder.ensure_ascii else encode_basestring,
             other=encode,
@@ -90,8 +100,13 @@ class JsonLinesExporter(TableExporter):
         self._write(self._objects(columns, "", "\n"))
 
     def _object(self, item: Any) -> str:
-        is_whole = self.fields_to_export is None and isinstance(item, Result)
-        return self.encoder.encode(item.row() if is_whole else dict(self.get_serialized_fields(item)))
+        if self._of_format or self.encoder.indent or (values := self._whole_row(item)) is None:
+            return self.encoder.encode(dict(self.get_serialized_fields(item)))
+        return self._template(*item.extra) % tuple(self._spelling.of_each(values))
+
+    def _template_for(self, *of_list: str) -> str:
+        names = (self._spelling.of(str(name)).replace("%", "%%") for name in (*COLUMNS, *of_list))
+        return "{" + ", ".join(f"{name}: %s" for name in names) + "}"
 
     def _objects(self, columns: Columns, before: str, after: str) -> str:
         parts: list[str | list[str]] = []
@@ -156,13 +171,16 @@ class CsvExporter(TextExporter):
         if not self.fields_to_export:
             self.fields_to_export = [name for name, _ in self.get_serialized_fields(item)]
             self.start_exporting()
-        self._write_row([value for _, value in self.get_serialized_fields(item, default_value="", include_empty=True)])
+        self._write_row(
+            self._whole_row(item)
+            or [value for _, value in self.get_serialized_fields(item, default_value="", include_empty=True)]
+        )
 
     def export_columns(self, columns: Columns) -> None:
         parts = [part for column in columns for part in (",", self._spelling.of_column(column))]
         self.stream.write(side_by_side([*parts[1:], "\r\n"], len(columns[0])))
 
-    def _write_row(self, values: list[Any]) -> None:
+    def _write_row(self, values: Sequence[Any]) -> None:
         """The library is for another dialect, and for a lone cell, which needs quotes if it is empty."""
         if self._of_format or len(values) == 1:
             self.csv_writer.writerow([spreadsheet_text(flat(value)) for value in values])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from linkcheck.errors import OptionError
-from linkcheck.items import COLUMNS, History, Result
+from linkcheck.items import COLUMNS, History, Result, Trend
 from linkcheck.reasons import Verdict
 from linkcheck.store.runs import Run
 
@@ -47,6 +47,10 @@ class View:
     @property
     def columns(self) -> list[str]:
         return [*COLUMNS, *self.run.columns, *(History._fields if self.history else ())]
+
+    @property
+    def goes_by_history(self) -> bool:
+        return self.history or not (self.only | self.fail_on).isdisjoint(Trend)
 
     def shows(self, result: Result) -> bool:
         return (not self.only or is_of_kind(result, self.only)) and (not self.keep or self.keep(result))

@@ -14,7 +14,7 @@ from python_calamine import CalamineWorkbook
 from linkcheck.items import Result
 from linkcheck.reasons import Finding, Reason
 from linkcheck.reports import EXPORTERS
-from linkcheck.reports.exporters import CsvExporter, spreadsheet_text
+from linkcheck.reports.exporters import CsvExporter, JsonLinesExporter, spreadsheet_text
 from linkcheck.reports.files import export_run
 from linkcheck.reports.sheets.cells import spelling_of_results
 from linkcheck.reports.spelling import flat
@@ -72,6 +72,18 @@ def test_csv_is_what_the_standard_library_writes(stored):
     writer.writerow(map(spreadsheet_text, names))
     writer.writerows([spreadsheet_text(flat(row.get(name))) for name in names] for row in rows)
     assert exported(stored, "csv").decode("utf-8-sig") == expected.getvalue()
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+def test_a_json_feed_is_what_the_standard_library_writes(stored, encoding):
+    store, run = stored
+    results = list(read_rows(store, run.id))
+    results[0].extra, results[1].extra = {"100%": 1, "%s": "%s"}, {"message": "a pipeline's own"}
+    exporter = JsonLinesExporter(file := io.BytesIO(), encoding=encoding)
+    for result in results:
+        exporter.export_item(result)
+    expected = [json.dumps(result.row(), ensure_ascii=not encoding).encode() for result in results]
+    assert file.getvalue().splitlines() == expected
 
 
 def test_a_workbook_gives_back_each_text_and_states_its_size(stored):
