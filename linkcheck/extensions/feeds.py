@@ -19,7 +19,8 @@ from linkcheck.errors import OptionError, OutputError
 from linkcheck.items import Result
 from linkcheck.options import Options
 from linkcheck.reports import LINE_FORMATS, REPORT_FORMATS
-from linkcheck.reports.files import check_archive, check_output, exporter_keywords, is_junit_name
+from linkcheck.reports.export import exporter_keywords
+from linkcheck.reports.files import check_archive, check_output, is_junit_name
 from linkcheck.reports.view import View
 from linkcheck.scrapy_core.crawl import Crawl
 from linkcheck.scrapy_core.signals import results_stored

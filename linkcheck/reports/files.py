@@ -1,33 +1,22 @@
-"""Writing a stored run to files, in input order."""
+"""The files that a command is asked to write: their names, whether they can be written, and writing them whole."""
 
-import codecs
 import os
 import re
 import secrets
-import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from linkcheck.errors import OptionError, OutputError
-from linkcheck.items import Result
 from linkcheck.options import Options
-from linkcheck.reasons import Verdict
-from linkcheck.reports import EXPORTERS, MEDIA_TYPES, REPORT_FORMATS
-from linkcheck.reports.exporters import TableExporter
+from linkcheck.reports import EXPORTERS, MEDIA_TYPES
+from linkcheck.reports.export import export, export_for_people
+from linkcheck.reports.export import export_run as export_run
 from linkcheck.reports.view import View
-from linkcheck.store.columns import is_complete, read_columns
 from linkcheck.store.database import Store
-from linkcheck.store.lists import lists_of
-from linkcheck.store.notes import notes_of
-from linkcheck.store.results import read_results, read_rows
-from linkcheck.store.runs import Run
 from linkcheck.urls import local_path
 
 STDOUT = "-"
@@ -103,80 +92,18 @@ def _is_stream(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
-def export_run(
-    store: Store,
-    run: Run,
-    format_: str,
-    file: IO[bytes],
-    *,
-    only: Collection[str] = (),
-    group_by: str | None = None,
-    history: bool = False,
-    keep: Callable[[Result], bool] | None = None,
-) -> None:
-    """Write what the run has so far. `keep` chooses rows; the other keywords are the options of those names."""
-    _export_for_people(store, replace(View.of(run, only, group_by, history), keep=keep), format_, file)
-
-
 def write_outputs(store: Store, view: View, outputs: Iterable[Output]) -> list[OutputError]:
     """One that fails does not stop the others."""
     problems = []
     for path, format_ in outputs:
         try:
             with open(sys.stdout.fileno(), "wb", closefd=False) if path == STDOUT else replacing(path) as file:
-                (_export if path == STDOUT or _is_stream(path) else _export_for_people)(store, view, format_, file)
+                (export if path == STDOUT or _is_stream(path) else export_for_people)(store, view, format_, file)
         except OSError as error:
             problems.append(OutputError(f"cannot write to standard output: {error.strerror}"))
         except OutputError as problem:
             problems.append(problem)
     return problems
-
-
-def _export(store: Store, view: View, format_: str, file: IO[bytes]) -> None:
-    make, run = resolve_name(EXPORTERS[format_]), view.run
-    if format_ in REPORT_FORMATS:
-        exporter = make(file, view=view, run_notes=partial(notes_of, store, run.id))
-        results = read_results(store, run.id)
-    else:
-        view, keywords = exporter_keywords(store, view, format_)
-        exporter = make(file, fields_to_export=view.columns, indent=0, **keywords)
-        results = (row for result in _stored(store, view) for row in view.rows(result))
-    exporter.start_exporting()
-    if isinstance(exporter, TableExporter) and not view.only and not view.keep and is_complete(store, run):
-        for columns in read_columns(store, run, history=view.history):
-            exporter.export_columns(columns)
-    else:
-        for result in results:
-            exporter.export_item(result)
-    exporter.finish_exporting()
-
-
-def exporter_keywords(store: Store, view: View, format_: str) -> tuple[View, dict[str, Any]]:
-    """What a table's exporter needs to know of the run, and the view to give it rows from."""
-    if format_ == "junit":
-        return view, {"fail_on": view.fail_on}
-    if format_ == "xlsx" and not view.only and not view.keep and (lists := lists_of(store, view.run.id)):
-        return replace(view, history=True), {"lists": lists}
-    return view, {}
-
-
-def _stored(store: Store, view: View) -> Iterator[Result]:
-    if view.only and view.only <= set(Verdict) - {Verdict.UNSURE}:  # Then the store can pass over the other rows.
-        return read_results(store, view.run.id, verdicts=[*map(Verdict, view.only)])
-    return read_rows(store, view.run.id)
-
-
-def _export_for_people(store: Store, view: View, format_: str, file: IO[bytes]) -> None:
-    """Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark, which plain ASCII does not need."""
-    if format_ != "csv":
-        return _export(store, view, format_, file)
-    with tempfile.TemporaryFile() as draft:
-        _export(store, view, format_, draft)
-        draft.seek(0)
-        if not all(block.isascii() for block in iter(partial(draft.read, 1 << 20), b"")):
-            file.write(codecs.BOM_UTF8)
-        draft.seek(0)
-        return shutil.copyfileobj(draft, file)
 
 
 @contextmanager

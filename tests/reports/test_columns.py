@@ -14,8 +14,8 @@ from python_calamine import CalamineWorkbook
 from linkcheck.items import Result
 from linkcheck.reasons import Finding, Reason
 from linkcheck.reports import EXPORTERS
+from linkcheck.reports.export import export_run
 from linkcheck.reports.exporters import CsvExporter, JsonLinesExporter, spreadsheet_text
-from linkcheck.reports.files import export_run
 from linkcheck.reports.sheets.cells import spelling_of_results
 from linkcheck.reports.spelling import flat
 from linkcheck.store.database import Store

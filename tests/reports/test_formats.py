@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 from linkcheck.items import COLUMNS
 from linkcheck.options import Options
 from linkcheck.reports import html
-from linkcheck.reports.files import export_run
+from linkcheck.reports.export import export_run
 from linkcheck.reports.sheets import book
 from linkcheck.store.database import Store
 from linkcheck.store.results import record

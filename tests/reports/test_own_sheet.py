@@ -15,7 +15,7 @@ from linkcheck.items import COLUMNS, Result
 from linkcheck.lists import read_list
 from linkcheck.options import Options
 from linkcheck.reasons import Finding, Reason
-from linkcheck.reports.files import export_run
+from linkcheck.reports.export import export_run
 from linkcheck.store.database import Store
 from linkcheck.store.results import read_rows, record
 from linkcheck.store.runs import create_run, delete_run

@@ -2,7 +2,7 @@
 
 import pytest
 
-from linkcheck.reports.files import export_run
+from linkcheck.reports.export import export_run
 from linkcheck.store.database import Store
 from tests.support.browser import in_browser
 from tests.support.stored import HOSTILE, stored_run
