@@ -93,7 +93,6 @@ def _is_link(argument: str) -> bool:
         r"[^/\\]+:\d+(/|$)", argument
     ):
         return True
-    import tldextract
+    from linkcheck.verdicts.paths import has_public_suffix
 
-    known = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)(host)
-    return bool(known.suffix and known.domain) and not host.endswith(_FILE_ENDINGS)
+    return has_public_suffix(host) and not host.endswith(_FILE_ENDINGS)

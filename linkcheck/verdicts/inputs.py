@@ -14,6 +14,7 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _HOST_AND_PORT = re.compile(r"(?:[^:/?#]*\.[^:/?#]*|localhost):\d*(?:[/?#]|$)", re.IGNORECASE)
 # A link that parsing would leave as it is. Most are, and this is many times quicker.
 _AS_SENT = re.compile(r"https?://([a-z0-9.-]{1,253})(?::(?!80/|443/)[1-9]\d*)?(?:/(?!\.)[!$%&(-.0-;=?-Z_a-z~]*+)++")
+_PLAIN_FRAGMENT = re.compile(rf"{_AS_SENT.pattern}#(?P<fragment>[\w.:/-]+)", re.ASCII)
 _LINES_AS_SENT = re.compile(f"^{_AS_SENT.pattern}$", re.MULTILINE)
 # A site's name alone, with or without a scheme, as in most lists of whole sites.
 _SITE = re.compile(r"(https?://)?((?:(?!xn--)[a-z0-9-]{1,63}\.){1,3}[a-z]{2,24})")
@@ -66,6 +67,8 @@ def hosts_if_as_sent(texts: Sequence[str]) -> list[str] | None:
 
 
 def fragment_of(text: str) -> str | None:
+    if plain := _PLAIN_FRAGMENT.fullmatch(text):
+        return plain["fragment"]
     forms = read_input(text) if "#" in text else None
     return forms[0].fragment if isinstance(forms, list) else None
 

@@ -95,6 +95,11 @@ def site_of(host: str) -> str:
     return host if parts.ipv4 or host.startswith("[") else ".".join(host.rstrip(".").split(".")[-2:])
 
 
+def has_public_suffix(host: str) -> bool:
+    parts = _suffixes()(host, include_psl_private_domains=False)
+    return bool(parts.suffix and parts.domain)
+
+
 @cache
 def _suffixes() -> "TLDExtract":
     from tldextract import TLDExtract

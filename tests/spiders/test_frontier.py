@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 import pytest
 
 from linkcheck.reasons import Finding
-from linkcheck.verdicts.inputs import read_input, target_of
+from linkcheck.verdicts.inputs import fragment_of, read_input, target_of
 from tests.support.doors import json_lines, wait_until
 from tests.support.web import page, redirect, reply
 
@@ -74,6 +74,7 @@ def test_a_target_is_fetched_just_as_its_link_would_be():
             assert as_target == forms
         else:
             assert [form.at(form.target) for form in as_target] == [form.at(form.target) for form in forms], link
+            assert fragment_of(link) == forms[0].fragment, link
 
 
 @pytest.fixture
