@@ -3,12 +3,12 @@
 import random
 from collections import Counter
 
-import psutil
 import pytest
 
 from linkcheck.errors import InputError, StoreError
 from linkcheck.items import Link, Terms
 from linkcheck.options import Options
+from linkcheck.processes.spawn import spawn
 from linkcheck.store import inserter, loading
 from linkcheck.store.database import Store
 from linkcheck.store.frontier import hosts_in_order
@@ -54,11 +54,15 @@ def mixed():
     return links
 
 
-def writers():
-    return [child for child in psutil.Process().children() if inserter.__name__ in child.cmdline()]
+@pytest.fixture
+def writers(monkeypatch):
+    """The children that were started to write rows, and still live."""
+    children = []
+    monkeypatch.setattr(inserter, "spawn", lambda module: children.append(spawn(module)) or children[-1])
+    return lambda: [child for child in children if child.process.poll() is None]
 
 
-def test_a_long_list_gets_the_rows_that_its_links_would_get_alone(store, monkeypatch):
+def test_a_long_list_gets_the_rows_that_its_links_would_get_alone(store, writers, monkeypatch):
     links = mixed()
     run = create_run(store, Options(), links)
     monkeypatch.setattr(loading, "LINKS_PER_BATCH", 1)
@@ -81,7 +85,7 @@ def test_a_long_list_is_known_again(store):
     assert claim_same_run(store, Options(), mixed()).id == run.id
 
 
-def test_a_fault_at_the_end_of_a_long_list_leaves_nothing(store):
+def test_a_fault_at_the_end_of_a_long_list_leaves_nothing(store, writers):
     def links():
         yield from plain(1000)
         assert writers()
@@ -94,7 +98,7 @@ def test_a_fault_at_the_end_of_a_long_list_leaves_nothing(store):
 
 
 @pytest.mark.parametrize("fault", ["killed", "refused"])
-def test_a_run_whose_rows_were_not_all_written_is_not_loaded(store, fault):
+def test_a_run_whose_rows_were_not_all_written_is_not_loaded(store, writers, fault):
     store.execute(
         "CREATE TRIGGER full BEFORE INSERT ON links WHEN new.line = 999 BEGIN SELECT raise(FAIL, 'full'); END"
     )
