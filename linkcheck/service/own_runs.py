@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from linkcheck.items import timestamp
 from linkcheck.reports import MEDIA_TYPES, file_ending
-from linkcheck.reports.files import export_run
+from linkcheck.reports.export import export_run
 from linkcheck.service import models
 from linkcheck.service.context import Service, TheCaller, TheStore
 from linkcheck.service.models import MAX_ID
