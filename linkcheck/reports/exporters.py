@@ -33,7 +33,6 @@ class RowExporter:
         encoding: str | None = None,
         indent: int | None = None,
         export_empty_fields: bool = False,
-        dont_fail: bool = True,
         **of_format: Any,
     ) -> None:
         self.file = file

@@ -14,7 +14,6 @@ from linkcheck.errors import OptionError, OutputError
 from linkcheck.options import Options
 from linkcheck.reports import EXPORTERS, MEDIA_TYPES
 from linkcheck.reports.export import export, export_for_people
-from linkcheck.reports.export import export_run as export_run
 from linkcheck.reports.view import View
 from linkcheck.store.database import Store
 from linkcheck.urls import local_path
