@@ -3,8 +3,9 @@
 An idle connection holds a place in a NAT's or a firewall's table. libcurl discards one that it finds shut down.
 """
 
+import asyncio
 import socket
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -12,6 +13,7 @@ import pycurl
 from cachetools import LRUCache
 
 KNOWN_HOSTS = 5_000  # More than libcurl keeps connections to.
+LOOK_FOR_STUCK_EVERY = 0.5
 # When we stop reading a page, a whole window of it is already on its way. A connection that began with the narrow
 # one cannot go past the wide one.
 NARROW_WINDOW, WIDE_WINDOW = 3_000, 65_535
@@ -20,12 +22,17 @@ NARROW_WINDOW, WIDE_WINDOW = 3_000, 65_535
 class Opened:
     """The sockets that libcurl opens for one transfer."""
 
-    __slots__ = ("_is_narrow", "_owners", "descriptors", "host")
+    __slots__ = ("_is_ftp", "_is_narrow", "_owners", "descriptors", "host")
 
-    def __init__(self, host: str, owners: dict[int, "Opened"], *, narrow: bool) -> None:
-        self.host, self._owners = host, owners
+    def __init__(self, host: str, owners: dict[int, "Opened"], *, narrow: bool, is_ftp: bool) -> None:
+        self.host, self._owners, self._is_ftp = host, owners, is_ftp
         self.descriptors: set[int] = set()
         self._is_narrow = narrow
+
+    @property
+    def needs_no_other(self) -> bool:
+        """It is not using an older connection. FTP may be, beside the new one for its data."""
+        return bool(self.descriptors) and not self._is_ftp
 
     def note(self, descriptor: int, _purpose: int) -> int:
         self.descriptors.add(descriptor)
@@ -49,28 +56,44 @@ class Sockets:
     def __init__(self) -> None:
         self._owners: dict[int, Opened] = {}  # The transfer that libcurl last opened each descriptor for.
         self._of_host: LRUCache[str, dict[int, Opened]] = LRUCache(KNOWN_HOSTS)  # By local port.
-        self._in_use: Counter[str] = Counter()
+        self._running: defaultdict[str, set[Opened]] = defaultdict(set)  # By host.
+        self._is_looking = False
 
-    def follow(self, curl: pycurl.Curl, host: str, *, narrow: bool) -> Opened:
+    def follow(self, curl: pycurl.Curl, host: str, *, narrow: bool, is_ftp: bool) -> Opened:
         """Pass the result to `ended` when the transfer has ended."""
-        opened = Opened(host, self._owners, narrow=narrow)
+        opened = Opened(host, self._owners, narrow=narrow, is_ftp=is_ftp)
         curl.setopt(pycurl.SOCKOPTFUNCTION, opened.note)
-        self._in_use[host] += 1
+        self._running[host].add(opened)
+        if not self._is_looking:
+            self._look_for_stuck(set())
         return opened
 
     def ended(self, curl: pycurl.Curl, opened: Opened) -> None:
-        self._in_use[host := opened.host] -= 1
-        if not self._in_use[host]:
-            del self._in_use[host]
+        self._running[host := opened.host].remove(opened)
+        if not self._running[host]:
+            del self._running[host]
         if opened.descriptors:
             self._of_host.setdefault(host, {})[curl.getinfo(pycurl.LOCAL_PORT)] = opened
 
     def hang_up(self, hosts: Iterable[str]) -> None:
         for host in hosts:
-            if host not in self._in_use:
-                for port, opened in self._of_host.pop(host, {}).items():
-                    for descriptor in opened.own():
-                        _shut_down(descriptor, port)
+            if host not in self._running:
+                self._end_idle(host)
+
+    def _look_for_stuck(self, earlier: set[Opened]) -> None:
+        """Requests may be waiting for new connections, which a full NAT admits only in place of the old ones."""
+        for host, running in self._running.items():
+            if running <= earlier:
+                self._end_idle(host)
+        connecting = {opened for running in self._running.values() for opened in running if opened.needs_no_other}
+        self._is_looking = bool(self._running)
+        if self._is_looking:
+            asyncio.get_running_loop().call_later(LOOK_FOR_STUCK_EVERY, self._look_for_stuck, connecting)
+
+    def _end_idle(self, host: str) -> None:
+        for port, opened in self._of_host.pop(host, {}).items():
+            for descriptor in opened.own():
+                _shut_down(descriptor, port)
 
 
 def _shut_down(descriptor: int, port: int) -> None:

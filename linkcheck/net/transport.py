@@ -126,7 +126,7 @@ class Transport:
         url = fetch.url
         # A connection to a proxy serves many hosts.
         host, narrow = "" if route.proxy else host_key(url.host), fetch.line_is_full and fetch.takes_sample
-        opened = self.sockets.follow(curl, host, narrow=narrow and not route.proxy)
+        opened = self.sockets.follow(curl, host, narrow=narrow and not route.proxy, is_ftp=url.scheme == "ftp")
         receiver = Receiver(curl, fetch, opened.widen)
         verified = url.scheme == "https" and fetch.verify
         chain = self._issuers.known_chain(url) if verified else None
