@@ -67,11 +67,15 @@ def web(authority):
 
 
 CRAWLING_TESTS = ("spiders", "middlewares", "pipelines", "extensions", "cli")
+# Files and tests in those folders that start no crawl, or none that takes settings.
+SAME_ON_BOTH_PATHS = ("test_help", "test_demo", "test_the_demo", "test_a_wrong_")
 
 
 def pytest_generate_tests(metafunc):
     """Tests of crawling run through our fast path, and through Scrapy's ordinary one."""
-    if "path_settings" in metafunc.fixturenames and metafunc.definition.path.parent.name in CRAWLING_TESTS:
+    test = metafunc.definition
+    is_the_same = any(name.startswith(SAME_ON_BOTH_PATHS) for name in (test.path.stem, test.name))
+    if "path_settings" in metafunc.fixturenames and test.path.parent.name in CRAWLING_TESTS and not is_the_same:
         metafunc.parametrize("path_settings", [(), ("LINKCHECK_FAST_PATH=0",)], ids=["fast", "ordinary"])
 
 
