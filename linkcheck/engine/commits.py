@@ -8,7 +8,7 @@ from contextlib import suppress
 from linkcheck.errors import StoreError
 from linkcheck.items import Result
 from linkcheck.store.database import Store, Writer
-from linkcheck.store.links import Added
+from linkcheck.store.growth import Added
 from linkcheck.store.results import record
 from linkcheck.store.runs import Run
 from linkcheck.store.targets import Answer, save_answers
@@ -18,7 +18,7 @@ COMMIT_ROWS = 1000
 FOUND_LINKS_PER_ROW = 20  # A found link costs a commit far less than a result does.
 
 Change = Callable[[Store], None]
-Growth = list[tuple[int, Added]]  # By run.
+AddedByRun = list[tuple[int, Added]]
 
 
 class Commits:
@@ -26,7 +26,7 @@ class Commits:
         # Each is asked, as a batch is cut, for a change to commit with it.
         self.companions: list[Callable[[], Change]] = []
         self.listeners: list[Callable[[list[Result]], None]] = []
-        self.on_growth: Callable[[Growth], None] = lambda _: None
+        self.on_growth: Callable[[AddedByRun], None] = lambda _: None
         self._writer = writer
         self._on_error = on_error
         self._results: list[Result] = []
@@ -84,7 +84,7 @@ class Commits:
 
 def _commit(
     store: Store, results: list[Result], answers: dict[Run, dict[str, Answer]], changes: list[Change]
-) -> Growth:
+) -> AddedByRun:
     growth = [(run.id, added) for run, of_run in answers.items() for added in save_answers(store, run, of_run)]
     record(store, results)
     for change in changes:

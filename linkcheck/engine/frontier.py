@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from linkcheck.engine.admission import HOSTS_PER_STEP, MAX_OPEN_LINKS, Admission, Backlog, OpenHost
-from linkcheck.engine.commits import Commits, Growth
+from linkcheck.engine.commits import AddedByRun, Commits
 from linkcheck.engine.priority import Priority, Tier
 from linkcheck.items import Result
 from linkcheck.net.guard import AddressRules
 from linkcheck.store.database import Store
 from linkcheck.store.frontier import Rows, Target, hosts_in_order, last_row, pending_targets, targets_by_id
-from linkcheck.store.links import Added
+from linkcheck.store.growth import Added
 from linkcheck.store.runs import Run
 from linkcheck.store.targets import Answer, Known, known_target
 
@@ -140,15 +140,15 @@ class Frontier:
     def answered(self, opened: OpenTarget, answer: Answer) -> None:
         """Call it before the target's rows are stored. The answer and the links in it are one commit."""
         if (of := opened.of).run.options.finds_links and not opened.known.answer and not of.dropped:
-            # A crawl, or a site's host, with little else to do is waiting for these links.
-            waiting = opened.host if answer.visit and opened.host.exhausted else of
-            self._commits.add_answer(of.run, opened.target.address, answer, hurry=waiting.open_links <= HOSTS_PER_STEP)
+            # A crawl with little else to do, or a site's host with no more links in the store, will wait for these.
+            is_awaited = of.open_links <= HOSTS_PER_STEP or bool(answer.visit and opened.host.exhausted)
+            self._commits.add_answer(of.run, opened.target.address, answer, hurry=is_awaited)
 
     def store(self, of: OpenRun, result: Result) -> None:
         of.unstored -= 1
         self._commits.add(result, hurry=not of.unstored)
 
-    def _grow(self, growth: Growth) -> None:
+    def _grow(self, growth: AddedByRun) -> None:
         for run_id, added in growth:
             if (of := self.runs.get(run_id)) and added.rows_by_host:
                 of.grow(added)

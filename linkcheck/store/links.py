@@ -1,9 +1,6 @@
 """Adding links to a run, before it starts or while it runs."""
 
-import zlib
-from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,6 +10,7 @@ from linkcheck.items import FOUND_COLUMN, Found, Link, Terms
 from linkcheck.options import Options
 from linkcheck.store.database import ROWS_PER_STATEMENT, Store
 from linkcheck.store.frontier import ON_PHONE, forms_in
+from linkcheck.store.growth import Added, Growth
 from linkcheck.store.lists import lists_of
 from linkcheck.urls import mask_password
 from linkcheck.verdicts.inputs import hosts_if_as_sent, target_of
@@ -29,13 +27,6 @@ class Keyed(NamedTuple):
     host: str
     address: str
     spelling: str
-
-
-@dataclass
-class Added:
-    rows_by_host: Counter[str] = field(default_factory=Counter)
-    targets_by_host: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # If the run finds links.
-    rows_after: int | None = None  # Set if those targets have had rows before: the new rows' ids are above this.
 
 
 def add_links(store: Store, run_id: int, options: Options, links: Iterable[Link], *, trusted: bool) -> Added:
@@ -114,30 +105,18 @@ def _on_phone(forms: str, first: int) -> str:
 
 def _merge_with_targets(store: Store, run_id: int, keyed: list[Keyed], trusted: bool, added: Added) -> list[Keyed]:
     """Returns the links that get a row now."""
-    addresses = orjson.dumps(list({each.address for each in keyed})).decode()
-    [(known,)] = store.execute(  # As one value, since each fetched row makes this thread wait for Python's lock.
-        "SELECT json_group_array(json_array(address, id)) FROM targets"
-        " WHERE run = ? AND address IN (SELECT value FROM json_each(?))",
-        (run_id, addresses),
-    )
-    ids: dict[str, int] = dict(orjson.loads(known))
-    [(last_id,)] = store.execute("SELECT coalesce(max(id), 0) FROM targets")
-    with_rows, targets, repeats = [], [], defaultdict(list)
+    growth, with_rows = Growth(store, run_id, (each.address for each in keyed), added), []
     for each in keyed:
         link, host, address, spelling = each
-        if link.found and address in ids:
-            place = (ids[address], link.line, link.found.column, link.input, spelling)
-            repeats[link.source].append((*place, _stored_terms(link.terms)) if link.terms else place)
+        if link.found and address in growth.ids:
+            place = (growth.ids[address], link.line, link.found.column, link.input, spelling)
+            growth.repeats[link.source].append((*place, _stored_terms(link.terms)) if link.terms else place)
             continue
         with_rows.append(each)
-        if address not in ids:
-            ids[address] = last_id = last_id + 1
+        if address not in growth.ids:
             is_trusted, depth = (link.found.trusted, link.found.depth) if link.found else (trusted, 0)
-            targets.append((last_id, run_id, host, address, is_trusted, depth))
-            added.targets_by_host[host].append(last_id)
-    store.execute_values("INSERT INTO targets (id, run, host, address, trusted, depth) VALUES {values}", targets)
-    packed = [(run_id, source, zlib.compress(orjson.dumps(places), 1)) for source, places in repeats.items()]
-    store.execute_values("INSERT INTO repeats (run, source, places) VALUES {values}", packed)
+            growth.add_target(host, address, trusted=is_trusted, depth=depth)
+    growth.save()
     return with_rows
 
 

@@ -1,14 +1,14 @@
 """The links of a site's pages. They come by the million and few get a row, so each is no more than a tuple."""
 
-import zlib
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
 from linkcheck.items import Found, Link
 from linkcheck.store.database import Store
-from linkcheck.store.links import Added, Keyed, insert_rows
+from linkcheck.store.growth import Added, Growth, pack, unpack
+from linkcheck.store.links import Keyed, insert_rows
 from linkcheck.store.notes import set_note
 from linkcheck.urls import mask_password, rough_host
 
@@ -92,38 +92,17 @@ def note_remarks(store: Store, run_id: int) -> None:
         set_note(store, run_id, "site", f"The crawl was cut, or had a remark, at {left:,} further addresses.")
 
 
-def pack(places: Sequence[Sequence[Any]]) -> bytes:
-    return zlib.compress(orjson.dumps(places), 1)
-
-
-def unpack(places: bytes) -> Any:
-    return orjson.loads(zlib.decompress(places))
-
-
 def _add(store: Store, run_id: int, pages: Sequence[PageLinks], added: Added) -> None:
-    """As `add_links` does for links that were found: the first place of a target gets a row, and the rest wait."""
-    addresses = list({place[0] for page in pages for place in page.places})
-    [(known, last_id)] = store.execute(
-        "SELECT json_group_array(json_array(key, targets.id)), (SELECT coalesce(max(id), 0) FROM targets)"
-        " FROM json_each(?) CROSS JOIN targets ON run = ? AND address = value",
-        (orjson.dumps(addresses).decode(), run_id),
-    )
-    ids = {addresses[number]: id_ for number, id_ in orjson.loads(known)}
-    rows, targets, packed = [], [], []
+    """The first place of a target gets a row, and the rest wait."""
+    growth, rows = Growth(store, run_id, [place[0] for page in pages for place in page.places], added), []
+    ids = growth.ids
     for source, depth, places, _ in pages:
-        repeats = []
+        repeats = growth.repeats[source]
         for address, line, column, given, spelling in places:
             if id_ := ids.get(address):
                 repeats.append((id_, line, column, given, spelling))
-                continue
-            ids[address] = last_id = last_id + 1
-            host = rough_host(address)
-            rows.append(Keyed(Link(source, line, given, found=Found(column)), host, address, spelling))
-            targets.append((last_id, run_id, host, address, 0, depth))
-            added.targets_by_host[host].append(last_id)
-        if repeats:
-            packed.append((run_id, source, pack(repeats)))
-    store.execute_values("INSERT INTO targets (id, run, host, address, trusted, depth) VALUES {values}", targets)
-    store.execute_values("INSERT INTO repeats (run, source, places) VALUES {values}", packed)
-    if rows:
-        insert_rows(store, run_id, rows, added)
+            else:
+                growth.add_target(host := rough_host(address), address, trusted=False, depth=depth)
+                rows.append(Keyed(Link(source, line, given, found=Found(column)), host, address, spelling))
+    growth.save()
+    insert_rows(store, run_id, rows, added)

@@ -84,19 +84,6 @@ def select_results(store: Store, where: str, *parameters: Any) -> list[Result]:
     return list(map(_result, store.execute(f"{_SELECT} WHERE {where}", parameters)))
 
 
-def count_reasons(store: Store, run_id: int) -> dict[Reason, int]:
-    rows = store.execute(
-        "SELECT reason, count(*) FROM links WHERE run = ? AND verdict IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1",
-        (run_id,),
-    )
-    return {_REASONS[reason]: count for reason, count in rows}
-
-
-def count_trends(store: Store, run_id: int) -> dict[str, int]:
-    trends = "SELECT link_trend, count(*) FROM links WHERE run = ? AND link_trend IS NOT NULL GROUP BY 1"
-    return dict(store.execute(trends, (run_id,)))
-
-
 def count_warnings(store: Store, run_id: int) -> dict[str, int]:
     warnings = "SELECT value, count(*) FROM links, json_each(warnings) WHERE run = ? AND warnings IS NOT NULL"
     return dict(store.execute(f"{warnings} GROUP BY 1 ORDER BY 2 DESC, 1", (run_id,)))

@@ -10,8 +10,9 @@ from linkcheck.items import Found, Link, Result
 from linkcheck.reasons import Reason, Verdict
 from linkcheck.store.database import Store
 from linkcheck.store.frontier import last_row
-from linkcheck.store.links import Added, Keyed, add_links, insert_rows, terms_from
-from linkcheck.store.pages import PAGES_PER_READ, Visit, add_visits, note_remarks, release_held, unpack
+from linkcheck.store.growth import Added, unpack
+from linkcheck.store.links import Keyed, add_links, insert_rows, terms_from
+from linkcheck.store.pages import PAGES_PER_READ, Visit, add_visits, note_remarks, release_held
 from linkcheck.store.results import ANSWER
 from linkcheck.store.runs import Run
 from linkcheck.verdicts.caveats import lacks_anchor

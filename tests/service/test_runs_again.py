@@ -2,13 +2,14 @@
 
 import json
 import random
+from collections import Counter
 
 import pytest
 
 from linkcheck.reasons import Reason
 from linkcheck.store import run_pages
 from linkcheck.store.database import Store
-from linkcheck.store.results import count_reasons, count_trends
+from linkcheck.store.results import read_results
 from tests.service.clients import results, submit
 from tests.support.doors import wait_until
 from tests.support.stored import stored_run
@@ -105,7 +106,9 @@ def test_the_kept_counts_and_the_pages_agree_with_the_rows(tmp_path, seed):
         for _ in range(2):
             run = stored_run(store, [(f"http://a.invalid/{n}", rng.choice(reasons)) for n in range(200)])
         counts = run_pages.count(store, run.id)
-        assert (counts.reasons, counts.trends) == (count_reasons(store, run.id), count_trends(store, run.id))
+        results = list(read_results(store, run.id))
+        assert counts.reasons == Counter(result.reason for result in results)
+        assert counts.trends == Counter(filter(None, (result.history.link_trend for result in results)))
         assert run_pages.count(store, run.id, "A.invalid") == counts
         pages = [run_pages.worst_first(store, run.id, run_pages.Filter(), counts, at, 50) for at in range(0, 250, 50)]
     rows = [row for page in pages for row in page]

@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 from linkcheck.service import watch_views
 from linkcheck.store import run_pages, watch_lists, watches
 from linkcheck.store.database import Store
-from linkcheck.store.results import count_reasons
+from linkcheck.store.results import read_results
 
 HISTORY = [
     {"at": "2026-01-01T00:00:00Z", "event": "ok", "detail": "Fine."},
@@ -39,4 +40,6 @@ def test_stored_watches_keep_all_that_they_had_and_gain_their_outages(tmp_path):
             assert sum(watch_lists.count(store, "shop", wanted).values()) == total
         assert watches.add(store, "shop", [before[0][2].replace("http", "HTTP")], 0, None, "") == 0
         for (run_id,) in store.execute("SELECT id FROM runs"):
-            assert run_pages.count(store, run_id).reasons == count_reasons(store, run_id)
+            assert run_pages.count(store, run_id).reasons == Counter(
+                result.reason for result in read_results(store, run_id)
+            )
