@@ -7,7 +7,6 @@ from typing import Any
 
 from linkcheck.errors import LinkcheckError
 from linkcheck.items import Result
-from linkcheck.processes.spawn import collect_garbage_rarely
 from linkcheck.reasons import Verdict
 from linkcheck.store.runs import Run
 
@@ -18,9 +17,8 @@ def crawl_with_progress(run: Run, spider: str, settings: Mapping[str, Any], *, s
 
     options = run.options
     if not (options.set or options.cluster):  # These may leave workers without work.
-        readers = ["linkcheck.sites.reading"] if options.site else []
+        readers = ["linkcheck.sites.reading", "linkcheck.documents.html"] if options.site else []
         start_early(LARGE_RUN if is_unpaced(options) else run.total - run.done, *readers)
-    collect_garbage_rarely()  # Or Python walks all of Scrapy's objects several times as it imports them.
     from linkcheck.launch.in_process import crawl
 
     with progress_bar(run, hidden=not sys.stderr.isatty() or (streaming and sys.stdout.isatty())) as advance:

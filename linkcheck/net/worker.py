@@ -18,6 +18,7 @@ from linkcheck.processes.channel import pickle_by_position
 from linkcheck.processes.child import Server
 from linkcheck.processes.spawn import collect_garbage_rarely, yield_to_parent
 from linkcheck.verdicts.evidence import Reply
+from linkcheck.verdicts.sampling import gives_cause_for_doubt
 
 pickle_by_position(Fetch, AddressRules, Reply)
 
@@ -70,6 +71,7 @@ if __name__ == "__main__":
     yield_to_parent()
     for module in sys.argv[1:]:
         import_module(module)
+    gives_cause_for_doubt(b"<p>" + b"Loads the rules' word lists. " * 200)
     gc.freeze()
     if find_spec("uvloop"):
         from uvloop import new_event_loop

@@ -36,8 +36,8 @@ def start_early(links: int, *modules: str) -> None:
 
 class _WorkerProcess:
     def __init__(self) -> None:
+        self._has_started = bool(_started_early)  # Or soon will have.
         self.child = Child(_started_early.pop() if _started_early else spawn(_MODULE))
-        self._has_started = False
         self._last_lag = 0.0
         self._pinged_at = monotonic()
         self._pinging = asyncio.ensure_future(self._ping())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 from linkcheck.documents.css import find_in_css
-from linkcheck.documents.html import find_in_html, find_in_xhtml
+from linkcheck.processes.channel import pickle_by_position
 from linkcheck.sites.scope import Scope, is_route
 from linkcheck.sites.traps import LOG_OUT_WORDS
 from linkcheck.urls import Url, parse_url
@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # A worker has no other use for the store.
 
 # Most manuals have an index of this size, which is read in less time than a reader process takes to start.
 OWN_QUICK_BYTES = 3_000_000
+MAX_SHELL_LINKS = 2000  # In its menus. A page with more is an index, and slow to take apart.
 
 _PLAIN = re.compile(r"(https?://[\w.:-]++/|/|(?:\.\./)*+)((?:[\w~-][\w.~-]*+/?)++)", re.ASCII)
 _INDEX = re.compile(r"(?<=/)index\.html?$")
@@ -47,6 +48,8 @@ class SiteReader:
     is_start: bool = False  # Its page is read wherever it turns out to be.
 
     def __call__(self, page: Page, url: Url) -> SitePage | None:
+        from linkcheck.documents.html import find_in_html, find_in_xhtml  # The crawl itself may read no page.
+
         if self.is_trusted and QUICK_BYTES < len(page.reply.body) <= OWN_QUICK_BYTES:
             page = Page(page.reply)
         if page.is_html and (self.is_start or self.scope.holds(url)):
@@ -79,7 +82,7 @@ class SiteReader:
                 places.append((address, line, column, link, f"{address}#{fragment}"))
         if "refresh" in page.reply.headers and page.refresh:
             places.append((_parse(page.refresh, url.with_password)[0], 0, 0, page.refresh, ""))
-        is_shell = not page.reply.rendered and needs_browser(page)
+        is_shell = not page.reply.rendered and len(found.links) <= MAX_SHELL_LINKS and needs_browser(page)
         return SitePage(
             self._name(page, url),
             places,
@@ -95,6 +98,9 @@ class SiteReader:
             return f"{url.wire}#{url.fragment}"
         address = _INDEX.sub("", url.wire)
         return f"{address} {crc32(page.reply.body)}" if address.endswith("/") else address
+
+
+pickle_by_position(SiteReader)  # It goes to a worker with each request.
 
 
 def _folder(url: Url) -> str:

@@ -108,6 +108,8 @@ def occurrences_of(store: Store, run_id: int, target: Target) -> Iterator[Occurr
     after = ("", 0)
     while page := occurrences_after(store, run_id, target, *after, OCCURRENCES_PER_PAGE):
         yield from page
+        if len(page) < OCCURRENCES_PER_PAGE:
+            return
         after = page[-1].spelling, page[-1].id
 
 
