@@ -17,8 +17,7 @@ def crawl_with_progress(run: Run, spider: str, settings: Mapping[str, Any], *, s
 
     options = run.options
     if not (options.set or options.cluster):  # These may leave workers without work.
-        readers = ["linkcheck.sites.reading", "linkcheck.documents.html"] if options.site else []
-        start_early(LARGE_RUN if is_unpaced(options) else run.total - run.done, *readers)
+        start_early(LARGE_RUN if is_unpaced(options) else run.total - run.done, for_site=bool(options.site))
     from linkcheck.launch.in_process import crawl
 
     with progress_bar(run, hidden=not sys.stderr.isatty() or (streaming and sys.stdout.isatty())) as advance:

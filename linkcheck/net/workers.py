@@ -22,16 +22,17 @@ BUSY_REQUESTS, BUSY_SECONDS = 200, 1.0  # So many within so long are worth the s
 LARGE_RUN = 2000  # Links.
 
 _MODULE = "linkcheck.net.worker"
+_SITE_READERS = ("linkcheck.sites.reading", "linkcheck.documents.html")  # Importing them would hold up the first pages.
 _started_early: list[Spawned] = []
 
 
-def start_early(links: int, *modules: str) -> None:
-    """For a crawl that will surely be busy: its workers start on the idle cores while this one imports Scrapy.
-
-    They import `modules` meanwhile, which would otherwise hold up their first pages.
-    """
+def start_early(links: int, *, for_site: bool = False) -> None:
+    """For a crawl that will surely be busy: its workers start on the idle cores while this one imports Scrapy."""
+    count, modules = worker_count() if links >= LARGE_RUN else 0, _SITE_READERS if for_site else ()
+    if for_site and count == 2:
+        count = 1  # A site's links keep one of the two cores busy in this process.
     with suppress(OSError):
-        _started_early.extend(spawn(_MODULE, *modules) for _ in range(worker_count() if links >= LARGE_RUN else 0))
+        _started_early.extend(spawn(_MODULE, *modules) for _ in range(count))
 
 
 class _WorkerProcess:
@@ -121,6 +122,6 @@ class Workers:
     def _start_if_busy(self) -> None:
         self._recent.append(now := monotonic())
         if _started_early or (len(self._recent) == BUSY_REQUESTS and now - self._recent[0] < BUSY_SECONDS):
-            wanted, self._unstarted = self._unstarted, 0
+            wanted, self._unstarted = len(_started_early) or self._unstarted, 0
             with suppress(OSError):  # Out of processes or files: the work stays here.
                 self._processes.extend(_WorkerProcess() for _ in range(wanted))
