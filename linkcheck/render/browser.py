@@ -21,7 +21,7 @@ from scrapy_playwright.page import PageMethod
 from linkcheck.engine.link_check import Check, Outcome
 from linkcheck.errors import LinkcheckError
 from linkcheck.reasons import Finding, Reason
-from linkcheck.render.chromium import find_chromium
+from linkcheck.render.chromium import FEWER_FEATURES, find_chromium
 from linkcheck.render.rendering import Rendering
 from linkcheck.render.resources import Resources
 from linkcheck.verdicts.evidence import Reply
@@ -112,7 +112,7 @@ class Browser:
         given = settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium has no sandbox for root.
         ours = {"executable_path": find_chromium(settings), "chromium_sandbox": not is_root}
-        return ours | given | {"args": [*given.get("args", ()), *_NO_NETWORK]}
+        return ours | given | {"args": [FEWER_FEATURES, *given.get("args", ()), *_NO_NETWORK]}
 
     async def _open(self, handler: Any, check: Check, reply: Reply) -> Reply:
         """In a context of its own, so that no page sees another's cookies or storage."""

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from linkcheck.render.chromium import FEWER_FEATURES
+
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -17,7 +19,7 @@ def in_browser(chromium, visit, **context):
 
     def run():
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+            browser = playwright.chromium.launch(executable_path=chromium, args=[*QUIET, FEWER_FEATURES])
             try:
                 page = browser.new_context(**context).new_page()
                 page.set_default_timeout(90_000)
