@@ -76,6 +76,7 @@ class Crawl:
         self.has_failed = False
 
         self.store, self.writer = store, Writer(store.path)  # The first is for reads, on the event loop.
+        store.keep_little()
         self.commits = Commits(self.writer, self.fail)
         self.handler = CurlHandler(self.crawler, keeps_bodies=keeps_bodies, options=options)
         slots = {name: allowance_from(settings, slot) for name, slot in settings.getdict("DOWNLOAD_SLOTS").items()}

@@ -17,7 +17,7 @@ from linkcheck.store import provenance, schema
 
 APPLICATION_ID = 0x4C4E4B43  # "LNKC"
 BUSY_SECONDS = 60
-CACHE_KB = 32_000
+CACHE_KB, READER_CACHE_KB = 32_000, 2_000
 ROWS_PER_STATEMENT = 500
 
 P = ParamSpec("P")
@@ -60,6 +60,10 @@ class Store:
 
     def close(self) -> None:
         self.db.close()
+
+    def keep_little(self) -> None:
+        """For a connection that only reads from now on. Another's commit empties its cache anyway."""
+        self.execute(f"PRAGMA cache_size = -{READER_CACHE_KB}")
 
     def execute(self, sql: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> list[Any]:
         """All the rows at once, so that no read stays open and holds the log back."""
