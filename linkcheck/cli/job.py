@@ -39,6 +39,7 @@ def run_job(
             store = stack.enter_context(Store(options.db))
             run = open_inputs(store, options) if links is None else open_run(store, options, links, trusted=trusted)
         stack.callback(run.release)
+        store.keep_little()
         if asked:
             owe_outputs(store, run)
         if needs_crawl(run):

@@ -19,6 +19,7 @@ APPLICATION_ID = 0x4C4E4B43  # "LNKC"
 BUSY_SECONDS = 60
 CACHE_KB, READER_CACHE_KB = 32_000, 2_000
 ROWS_PER_STATEMENT = 500
+KEPT_STATEMENTS = 32  # Each number of rows makes another statement, of up to a megabyte.
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -35,7 +36,13 @@ class Store:
             if not os.path.exists(self.path):
                 # Links and options can hold secrets. SQLite gives its side files the same mode.
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            connection = sqlite3.connect(
+                self.path,
+                BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=KEPT_STATEMENTS,
+            )
         except (OSError, sqlite3.Error) as error:
             why = error.strerror if isinstance(error, OSError) else error
             raise UnusableStore(f"cannot open the store {self.path}: {why}") from error
@@ -62,7 +69,7 @@ class Store:
         self.db.close()
 
     def keep_little(self) -> None:
-        """For a connection that only reads from now on. Another's commit empties its cache anyway."""
+        """For a connection that mostly reads from now on. Another's commit empties its cache anyway."""
         self.execute(f"PRAGMA cache_size = -{READER_CACHE_KB}")
 
     def execute(self, sql: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> list[Any]:

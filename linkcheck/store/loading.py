@@ -45,7 +45,6 @@ def load(store: Store, run_id: int, options: Options, links: Iterable[Link], tru
                 inserter.add(insertions_of(run_id, options, batch), len(digested))
         inserter.finish()
     _rank_hosts(store, run_id)
-    store.execute("PRAGMA shrink_memory")  # The crawl has connections of its own.
     title = ", ".join(
         [*map(mask_password, islice(sources, SOURCES_IN_TITLE)), *["…"] * (len(sources) > SOURCES_IN_TITLE)]
     )
