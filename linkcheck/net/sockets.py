@@ -72,6 +72,7 @@ class Sockets:
         self._running[host := opened.host].remove(opened)
         if not self._running[host]:
             del self._running[host]
+        opened.widen()  # The next request on its connection may want a whole body.
         if opened.descriptors:
             self._of_host.setdefault(host, {})[curl.getinfo(pycurl.LOCAL_PORT)] = opened
 

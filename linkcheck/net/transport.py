@@ -141,8 +141,6 @@ class Transport:
             code, text = await self._pools.perform(curl, fetch, route, receiver)
         finally:
             self.sockets.ended(curl, opened)
-        if not receiver.cut:
-            opened.widen()  # The next request on this connection may want a whole body.
         ended = time.monotonic()
         slow_connect = None if route.proxy else was_slow_to_connect(curl, self._pools.lost_time - lost_before)
         try:

@@ -71,7 +71,7 @@ if __name__ == "__main__":
     yield_to_parent()
     for module in sys.argv[1:]:
         import_module(module)
-    gives_cause_for_doubt(b"<p>" + b"Loads the rules' word lists. " * 200)
+    gives_cause_for_doubt(b"<p>" + b"Some words. " * 500)  # Loads the rules' word lists before the first page comes.
     gc.freeze()
     if find_spec("uvloop"):
         from uvloop import new_event_loop

@@ -14,7 +14,8 @@ from inspect import isasyncgenfunction
 from typing import Any, NamedTuple
 
 import scrapy
-from scrapy import Request, Spider, signals
+from pydispatch.dispatcher import getAllReceivers, liveReceivers
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.http import Response
@@ -23,7 +24,7 @@ from scrapy.utils.log import logformatter_adapter
 from twisted.python.failure import Failure
 
 from linkcheck.scrapy_core.requests import announce
-from linkcheck.scrapy_core.signals import receivers_of, send_if_heard
+from linkcheck.scrapy_core.signals import send_if_heard
 
 logger = logging.getLogger("scrapy.core.engine")
 
@@ -52,21 +53,22 @@ def _schedule(crawler: Crawler, request: Request) -> bool:
 
 
 class _FeedSignals(SignalManager):
-    """Calls the feeds for each item. Sending the signal would cost a task and a turn of the event loop."""
-
-    def __init__(self, crawler: Crawler, feeds: list[Callable[[Any, Spider], Awaitable[None]]]) -> None:
-        super().__init__(crawler)
-        self._feeds = feeds
+    """Calls the feeds, if nothing else listens for items. The signal would cost a task and a turn of the event loop."""
 
     async def send_catch_log_async(self, signal: object, **arguments: Any) -> list[Any]:
-        if signal is not signals.item_scraped:
+        receivers = list(liveReceivers(getAllReceivers(self.sender, signal)))
+        if signal is not signals.item_scraped or not all(map(_is_feed, receivers)):
             return await super().send_catch_log_async(signal, **arguments)
-        for feed in self._feeds:
+        for feed in receivers:
             try:
                 await feed(arguments["item"], arguments["spider"])
             except Exception:
                 logger.exception("Error caught on signal handler: %s", feed)
         return []
+
+
+def _is_feed(receiver: object) -> bool:
+    return type(getattr(receiver, "__self__", None)) is FeedExporter
 
 
 class _FastPath:
@@ -84,10 +86,8 @@ class _FastPath:
         crawler.engine.downloader.middleware._count_response_size = lambda *_: None  # type: ignore[method-assign]
 
     def shorten_for_items(self) -> Callable[[Any], Awaitable[None]]:
-        """For a crawl in which no user's code can wait for an item, or begin to listen for one."""
-        receivers = receivers_of(self._crawler, signals.item_scraped)
-        if all(isinstance(getattr(receiver, "__self__", None), FeedExporter) for receiver in receivers):
-            self._scraper.signals = _FeedSignals(self._crawler, receivers)
+        """For a crawl with no component of a user's, which could be slow or expect items from the spider's `start`."""
+        self._scraper.signals = _FeedSignals(self._crawler)
         return partial(self._scraper.start_itemproc_async, response=None)
 
     def start(self, request: Request) -> bool:

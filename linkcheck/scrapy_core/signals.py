@@ -17,7 +17,3 @@ def send_if_heard(crawler: Crawler, signal: object, **arguments: Any) -> list[tu
         if heard and (signal in heard or dispatcher.Any in heard):
             return crawler.signals.send_catch_log(signal, spider=crawler.spider, **arguments)
     return []
-
-
-def receivers_of(crawler: Crawler, signal: object) -> list[Any]:
-    return list(dispatcher.liveReceivers(dispatcher.getAllReceivers(crawler.signals.sender, signal)))
