@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Any
 
 GATHER_SECONDS = 0.004  # Waking another process costs more than a message does.
-FEW_CALLS = 12  # With no more under way, the other side may be idle for want of the next message.
+FEW_CALLS = 16  # With no more under way, the other side may be idle for want of the next message.
 _LENGTH = struct.Struct("!Q")
 
 Message = tuple[Any, ...]
@@ -54,7 +54,7 @@ class Channel(asyncio.Protocol):
     def send(self, *message: Any, at_once: bool = False) -> None:
         self._outgoing.append(message)
         if at_once:
-            self._loop.call_soon(self._flush)
+            self._flush()
         elif len(self._outgoing) == 1:
             self._loop.call_later(GATHER_SECONDS, self._flush)
 

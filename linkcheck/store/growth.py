@@ -26,11 +26,15 @@ class Growth:
         asked = list(set(addresses))
         # As one value, since each fetched row makes this thread wait for Python's lock.
         [(known, self._last_id)] = store.execute(
-            "SELECT json_group_array(json_array(key, targets.id)), (SELECT coalesce(max(id), 0) FROM targets)"
+            "SELECT json_group_array(json_array(key, targets.id, notable)), (SELECT coalesce(max(id), 0) FROM targets)"
             " FROM json_each(?) CROSS JOIN targets ON run = ? AND address = value",
             (orjson.dumps(asked).decode(), run_id),
         )
-        self.ids: dict[str, int] = {asked[number]: id_ for number, id_ in orjson.loads(known)}  # Of targets.
+        targets = orjson.loads(known)
+        self.ids: dict[str, int] = {asked[number]: id_ for number, id_, _ in targets}
+        self.faultless: set[str] = {
+            asked[number] for number, _, notable in targets if notable == 0
+        }  # Of those answered.
         self.repeats: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)  # By source.
         self._targets: list[tuple[Any, ...]] = []
 

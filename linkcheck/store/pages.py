@@ -95,10 +95,12 @@ def note_remarks(store: Store, run_id: int) -> None:
 def _add(store: Store, run_id: int, pages: Sequence[PageLinks], added: Added) -> None:
     """The first place of a target gets a row, and the rest wait."""
     growth, rows = Growth(store, run_id, [place[0] for page in pages for place in page.places], added), []
-    ids = growth.ids
+    ids, faultless = growth.ids, growth.faultless
     for source, depth, places, _ in pages:
         repeats = growth.repeats[source]
         for address, line, column, given, spelling in places:
+            if not spelling and address in faultless:
+                continue  # With no anchor to miss, it will never get a row.
             if id_ := ids.get(address):
                 repeats.append((id_, line, column, given, spelling))
             else:
